@@ -1,0 +1,68 @@
+"""Dates as people write them, and the rule that decides what a debate may see."""
+
+import calendar
+import datetime
+import functools
+import re
+
+from dateutil import parser
+
+from core.errors import DebatewatchError
+
+_ISO = re.compile(r"\d{4}(-(0[1-9]|1[0-2]))?")
+# A part that the text leaves out differs between these two defaults.
+_DEFAULTS = datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 2)
+
+
+class _PastCentury(parser.parserinfo):
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """Debates and documents lie in the past, so `60` is 1960."""
+        full = super().convertyear(year, century_specified)
+        return full - 100 if year < 100 and full > datetime.date.today().year else full
+
+
+def _read(text: str, *, day_first: bool) -> str:
+    year_first = bool(re.match(r"\d{4}", text))
+    info = _PastCentury(dayfirst=day_first and not year_first)
+    try:
+        one, other = (parser.parse(text, info, default=day, ignoretz=True) for day in _DEFAULTS)
+    except (ValueError, OverflowError):
+        one, other = _DEFAULTS
+    if one.year != other.year:
+        raise DebatewatchError(f"{text!r} is not a date. Write it like 2016-09-26.")
+    parts = 1 if one.month != other.month else 2 if one.day != other.day else 3
+    return "-".join(one.date().isoformat().split("-")[:parts])
+
+
+@functools.lru_cache(4096)
+def readings(text: str) -> tuple[str, str]:
+    """The text as an ISO year, month or day: read month first, then day first."""
+    text = text.strip()
+    if _ISO.fullmatch(text) and not text.startswith("0"):
+        return text, text
+    return _read(text, day_first=False), _read(text, day_first=True)
+
+
+def parse_period(text: str) -> str:
+    """An ISO year, month or day. A spelling that could mean two days is refused."""
+    month_first, day_first = readings(text)
+    if month_first != day_first:
+        raise DebatewatchError(
+            f"The date {text!r} is ambiguous: it could be {month_first} or {day_first}. "
+            "Write it in that year-month-day form."
+        )
+    return month_first
+
+
+def parse_day(value: str | datetime.date) -> datetime.date:
+    period = parse_period(str(value))
+    if period.count("-") < 2:
+        raise DebatewatchError(f"{value!r} names no day. Write the date like 2016-09-26.")
+    return datetime.date.fromisoformat(period)
+
+
+def last_day(period: str) -> datetime.date:
+    """A bare year counts as 31 December and a month as its last day, so that nothing leaks."""
+    year, month, day = (*map(int, period.split("-")), 0, 0)[:3]
+    month = month or 12
+    return datetime.date(year, month, day or calendar.monthrange(year, month)[1])

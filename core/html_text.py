@@ -1,0 +1,27 @@
+"""The visible text of a web page, a block to a line."""
+
+from bs4 import BeautifulSoup, Tag
+
+_FURNITURE = "head script style noscript template nav footer aside select button svg".split()
+_BLOCKS = "p div br li tr h1 h2 h3 h4 h5 h6 blockquote pre section article hr dt".split()
+_BREAK = "\u2029"
+
+
+def parse_page(html: str) -> BeautifulSoup:
+    """The page without its scripts and menus, with its blocks marked for `lines_of`."""
+    page = BeautifulSoup(html, "lxml")
+    for element in page.find_all(_FURNITURE):
+        element.decompose()
+    for element in page.find_all("pre"):
+        element.string = element.get_text().replace("\n", _BREAK)
+    for element in page.find_all(_BLOCKS):
+        element.insert(0, _BREAK)
+        element.append(_BREAK)
+    for element in page.find_all(["td", "th"]):
+        element.append(" ")
+    return page
+
+
+def lines_of(element: Tag) -> list[str]:
+    lines = (" ".join(block.split()) for block in element.get_text().split(_BREAK))
+    return [line for line in lines if line]

@@ -1,0 +1,1 @@
+"""Trained models: their stored form, their compilation and their inference."""

@@ -1,0 +1,113 @@
+"""The monitor's model: one encoder pass for a sentence, then small heads over cached vectors."""
+
+import functools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import safetensors.numpy
+from scipy.special import expit, softmax
+
+from core.formats import Manifest
+from core.models.features import RELATION_CLASSES, Reading, context_features, pair_features
+from core.models.graph import CompiledGraph, Floats, fingerprint
+from core.models.neutral_text import neutral_text
+from core.records import FALLACY_TYPES, Relation, Result, Window
+
+SHIPPED_MODEL = Path(__file__).parent / "weights" / "detector"
+ENCODER_FOLDER = "encoder"
+HEADS_FILE = "heads.safetensors"
+_CACHED_SENTENCES = 4096
+_MOST_RELATIONS = 3
+
+Heads = Mapping[str, Floats]
+
+
+class DetectorManifest(Manifest):
+    format: Literal[1] = 1
+    flag_threshold: float
+    relation_threshold: float
+    recipe: dict[str, Any]
+    trained_on: list[str]
+
+
+def _linear(heads: Heads, name: str, inputs: Floats) -> Floats:
+    outputs: Floats = inputs @ heads[f"{name}.weight"].T + heads[f"{name}.bias"]
+    return outputs
+
+
+def reading_of(text: str, vector: Floats, heads: Heads) -> Reading:
+    return Reading(
+        text=text,
+        vector=vector,
+        fallacy=float(_linear(heads, "fallacy", vector)[0]),
+        types=_linear(heads, "types", vector),
+        components=_linear(heads, "components", vector),
+    )
+
+
+def infer_relations(
+    window: Window, readings: list[Reading], heads: Heads, threshold: float
+) -> tuple[Relation, ...]:
+    """The likeliest relations between the sentence and those before it, strongest first."""
+    if not window.earlier:
+        return ()
+    features = pair_features(window, readings, heads["pairs.centre"], heads["pairs.projection"])
+    hidden = np.maximum(_linear(heads, "pairs.hidden", features), 0)
+    chances = softmax(_linear(heads, "pairs.output", hidden), axis=1)[:, 1:]
+    relations = []
+    for earlier, row in zip(window.earlier, chances, strict=True):
+        if row.max() >= threshold:
+            label, later_is_source = RELATION_CLASSES[row.argmax()]
+            ends = window.sentence.seq, earlier.seq
+            source, target = ends if later_is_source else ends[::-1]
+            probability = round(float(row.max()), 4)
+            relations.append(
+                Relation(source=source, target=target, label=label, probability=probability)
+            )
+    return tuple(sorted(relations, key=lambda each: -each.probability)[:_MOST_RELATIONS])
+
+
+class Detector:
+    def __init__(self, folder: Path = SHIPPED_MODEL, *, int8: bool = True) -> None:
+        self.manifest = DetectorManifest.load(folder)
+        base_name = str(self.manifest.recipe["base"]).rpartition("/")[2]
+        self.name = f"{base_name}-{fingerprint(folder)}"
+        self._encoder = CompiledGraph(folder / ENCODER_FOLDER, int8=int8)
+        self._heads = safetensors.numpy.load_file(folder / HEADS_FILE)
+        self._read = functools.lru_cache(_CACHED_SENTENCES)(self._encode)
+
+    def _encode(self, text: str) -> Reading:
+        neutral = neutral_text(text)
+        return reading_of(neutral, self._encoder(neutral), self._heads)
+
+    def _readings(self, window: Window) -> list[Reading]:
+        return [self._read(sentence.text) for sentence in (*window.earlier, window.sentence)]
+
+    def relate(self, window: Window) -> tuple[Relation, ...]:
+        readings = self._readings(window)
+        return infer_relations(window, readings, self._heads, self.manifest.relation_threshold)
+
+    def detect(self, window: Window, relations: tuple[Relation, ...]) -> Result:
+        readings = self._readings(window)
+        features = context_features(window, readings, relations)
+        probability = round(float(expit(_linear(self._heads, "context", features)[0])), 4)
+        types = softmax(readings[-1].types)
+        sentence = window.sentence
+        return Result(
+            debate=window.debate,
+            seq=sentence.seq,
+            speaker=sentence.speaker,
+            start=sentence.start,
+            text=sentence.text,
+            probability=probability,
+            flagged=probability >= self.manifest.flag_threshold,
+            type=FALLACY_TYPES[types.argmax()],
+            type_probabilities={
+                name: round(float(chance), 4)
+                for name, chance in zip(FALLACY_TYPES, types, strict=True)
+            },
+            relations=relations,
+            model=self.name,
+        )

@@ -1,0 +1,153 @@
+"""A hub transformer as an int8 ONNX model, compiled on first use without PyTorch.
+
+A graph folder holds an ONNX graph with the hub's weights taken out, a manifest that says where
+each of them goes, and perhaps a LoRA adapter. That keeps shipped models to a few megabytes.
+"""
+
+import hashlib
+import json
+import logging
+import os
+import shutil
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import safetensors.numpy
+from filelock import FileLock
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from core.errors import DebatewatchError
+from core.folders import cache_folder, publishing
+from core.formats import Manifest
+from core.records import Record
+
+log = logging.getLogger(__name__)
+
+Floats = NDArray[np.float32]
+GRAPH_FILE = "graph.onnx"
+ADAPTER_FILE = "adapter_model.safetensors"
+ADAPTER_CONFIG_FILE = "adapter_config.json"
+_COMPILER_VERSION = "1"
+
+
+class HubModel(Record):
+    """A model on the Hugging Face hub at one commit, or a local folder."""
+
+    name: str
+    revision: str | None = None
+
+    def file(self, name: str) -> Path:
+        if self.revision is None:
+            return Path(self.name, name)
+        import httpx
+        from huggingface_hub import hf_hub_download
+
+        try:
+            return Path(hf_hub_download(self.name, name, revision=self.revision))
+        except (OSError, httpx.HTTPError) as error:
+            raise DebatewatchError(
+                f"Could not download {name} of {self.name} from huggingface.co: {error}. "
+                "The first run needs a connection; later runs do not."
+            ) from error
+
+    def tokenizer(self) -> Tokenizer:
+        tokenizer: Tokenizer = Tokenizer.from_file(str(self.file("tokenizer.json")))
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        # A transcript that says "[SEP]" means those characters.
+        tokenizer.encode_special_tokens = True
+        return tokenizer
+
+
+class Placement(Record):
+    """Which tensor of the hub checkpoint fills an initializer of the graph."""
+
+    tensor: str
+    transposed: bool
+
+
+class GraphManifest(Manifest):
+    format: Literal[1] = 1
+    base: HubModel
+    max_tokens: int
+    placements: dict[str, Placement]
+
+
+def fingerprint(folder: Path) -> str:
+    """A short digest of a folder's files."""
+    digest = hashlib.sha256()
+    for file in sorted(path for path in folder.rglob("*") if path.is_file()):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def _merged_weights(folder: Path, base: HubModel) -> dict[str, Floats]:
+    weights = safetensors.numpy.load_file(base.file("model.safetensors"))
+    if (folder / ADAPTER_FILE).exists():
+        config = json.loads((folder / ADAPTER_CONFIG_FILE).read_text("utf-8"))
+        adapter = safetensors.numpy.load_file(folder / ADAPTER_FILE)
+        for key in (key for key in adapter if ".lora_A." in key):
+            down = adapter[key].astype(np.float32)
+            up = adapter[key.replace(".lora_A.", ".lora_B.")].astype(np.float32)
+            suffix = key.removeprefix("base_model.model.").replace(".lora_A.", ".")
+            (name,) = (name for name in weights if name.endswith(suffix))
+            weights[name] = weights[name] + config["lora_alpha"] / config["r"] * (up @ down)
+    return weights
+
+
+def _compile(folder: Path, manifest: GraphManifest, output: Path, *, int8: bool) -> None:
+    import onnx
+    from onnxruntime.quantization import quantize_dynamic
+
+    weights = _merged_weights(folder, manifest.base)
+    model = onnx.load(folder / GRAPH_FILE)
+    for initializer in model.graph.initializer:
+        if place := manifest.placements.get(initializer.name):
+            tensor = weights[place.tensor].astype(np.float32, copy=False)
+            initializer.raw_data = (tensor.T if place.transposed else tensor).tobytes()
+    del weights
+    if not int8:
+        onnx.save(model, output)
+        return
+    # Without reduce_range, CPUs that lack VNNI overflow their 16-bit accumulators.
+    quantize_dynamic(
+        model, output, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True
+    )
+
+
+class CompiledGraph:
+    """Runs one input at a time, so that no output depends on a batch."""
+
+    def __init__(self, folder: Path, *, int8: bool = True) -> None:
+        import onnxruntime
+
+        manifest = GraphManifest.load(folder)
+        precision = "int8" if int8 else "fp32"
+        name = f"{fingerprint(folder)}-{precision}-{_COMPILER_VERSION}"
+        compiled = cache_folder() / "compiled" / name
+        with FileLock(compiled.with_suffix(".lock")):
+            if not compiled.exists():
+                log.info("Preparing %s for this CPU (first run only)", manifest.base.name)
+                with publishing(compiled) as draft:
+                    _compile(folder, manifest, draft / GRAPH_FILE, int8=int8)
+                    shutil.copyfile(manifest.base.file("tokenizer.json"), draft / "tokenizer.json")
+        self.tokenizer = HubModel(name=str(compiled)).tokenizer()
+        self.tokenizer.enable_truncation(manifest.max_tokens)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = min(4, os.cpu_count() or 1)
+        # Several sessions take turns, and idle ones must not spin on the cores.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._session = onnxruntime.InferenceSession(
+            compiled / GRAPH_FILE, options, providers=["CPUExecutionProvider"]
+        )
+
+    def __call__(self, text: str, pair: str | None = None) -> Floats:
+        tokens = self.tokenizer.encode(text, pair)
+        inputs = {
+            "input_ids": np.array([tokens.ids], np.int64),
+            "token_type_ids": np.array([tokens.type_ids], np.int64),
+        }
+        output: Floats = self._session.run(None, inputs)[0][0]
+        return output
