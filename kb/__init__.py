@@ -1,0 +1,1 @@
+"""Dated documents: collecting, chunking, the Milvus store and search."""

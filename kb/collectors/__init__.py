@@ -1,0 +1,1 @@
+"""Gathers the six collections from their sources."""

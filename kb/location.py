@@ -1,0 +1,32 @@
+"""Where a knowledge base lives."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kb.embedders import DEFAULT_EMBEDDER, index_name
+from kb.snapshot import Shelf
+
+if TYPE_CHECKING:
+    from kb.milvus import MilvusIndex
+
+
+@dataclass(frozen=True)
+class Location:
+    """One embedder's index: under `folder`, or on the Milvus `server` if one is given."""
+
+    folder: Path
+    embedder: str = DEFAULT_EMBEDDER
+    server: str | None = None
+    token: str = field(default="", repr=False)
+
+    @property
+    def shelf(self) -> Shelf:
+        return Shelf(self.folder / "snapshots" / index_name(self.embedder))
+
+    def connect(self) -> "MilvusIndex":
+        # Local readers never need pymilvus, which is slow to import.
+        from kb.milvus import MilvusIndex
+
+        where = self.server or self.folder / "milvus.db"
+        return MilvusIndex(where, index_name(self.embedder), self.token)

@@ -1,0 +1,157 @@
+"""The store of record for passages and their vectors: Milvus Lite, or a Milvus server."""
+
+import contextlib
+import datetime
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pymilvus import DataType, Function, FunctionType, MilvusClient, MilvusException
+
+from core.analysis import EvidenceUnavailableError
+from core.models.graph import Floats
+from kb.chunking import EmbeddedPassage
+from kb.documents import Passage, first_hidden_day, titled
+from kb.snapshot import Hit, summarise
+
+FORMAT_VERSION = 1
+_FIELDS = list(Passage.model_fields)
+_BATCH = 2000
+_SEARCH_SECONDS = 3.0
+_ENGLISH = {
+    "tokenizer": "standard",
+    "filter": ["lowercase", {"type": "stemmer", "language": "english"}],
+}
+
+# pymilvus logs a traceback for each error that it also raises.
+logging.getLogger("pymilvus").setLevel(logging.CRITICAL)
+# Lite logs another for an optional call that it does not implement.
+logging.getLogger("grpc._server").setLevel(logging.CRITICAL)
+
+
+@contextlib.contextmanager
+def _reaching() -> Iterator[None]:
+    try:
+        yield
+    except MilvusException as error:
+        raise EvidenceUnavailableError(
+            f"Milvus failed or cannot be reached: {error.message}"
+        ) from None
+
+
+class MilvusIndex:
+    """One embedder's collection. `where` is a Milvus Lite folder or a server's address."""
+
+    def __init__(self, where: Path | str, index: str, token: str = "") -> None:
+        self._lite = where if isinstance(where, Path) else None
+        self._name = f"debatewatch_v{FORMAT_VERSION}_{index}"
+        with _reaching():
+            self._client = MilvusClient(
+                str(where), token=token, timeout=None if self._lite else _SEARCH_SECONDS
+            )
+            self.exists = bool(self._client.has_collection(self._name))
+            if self.exists:
+                self._client.load_collection(self._name)
+
+    def close(self) -> None:
+        self._client.close()
+        if self._lite:
+            from milvus_lite.server_manager import server_manager_instance
+
+            server_manager_instance.release_server(str(self._lite))
+
+    def create(self, dimensions: int) -> None:
+        schema = self._client.create_schema()
+        schema.add_field("key", DataType.VARCHAR, is_primary=True, max_length=64)
+        schema.add_field("day", DataType.INT32)
+        schema.add_field("hindsight", DataType.BOOL)
+        for name in (name for name in _FIELDS if name not in ("key", "day", "hindsight")):
+            schema.add_field(name, DataType.VARCHAR, max_length=65535)
+        schema.add_field("vector", DataType.FLOAT_VECTOR, dim=dimensions)
+        indexes = self._client.prepare_index_params()
+        # Lite's approximate indexes lose most hits under a selective date filter.
+        indexes.add_index("vector", "FLAT" if self._lite else "AUTOINDEX", metric_type="IP")
+        if not self._lite:
+            schema.add_field(
+                "words",
+                DataType.VARCHAR,
+                max_length=65535,
+                enable_analyzer=True,
+                analyzer_params=_ENGLISH,
+            )
+            schema.add_field("terms", DataType.SPARSE_FLOAT_VECTOR)
+            schema.add_function(Function("bm25", FunctionType.BM25, ["words"], ["terms"]))
+            indexes.add_index("terms", "SPARSE_INVERTED_INDEX", metric_type="BM25")
+        with _reaching():
+            self._client.create_collection(
+                self._name, schema=schema, index_params=indexes, consistency_level="Strong"
+            )
+        self.exists = True
+
+    def _scan(self, fields: list[str]) -> Iterator[dict[str, Any]]:
+        if not self.exists:
+            return
+        with _reaching():
+            pages = self._client.query_iterator(self._name, 16_000, output_fields=fields)
+            while page := pages.next():
+                yield from page
+            pages.close()
+
+    def keys(self) -> dict[str, str]:
+        """The collection of each stored passage, by its key."""
+        return {row["key"]: row["collection"] for row in self._scan(["key", "collection"])}
+
+    def upsert(self, rows: Sequence[EmbeddedPassage]) -> None:
+        if not self._lite:
+            rows = [row | {"words": titled(row["title"], row["text"])} for row in rows]
+        with _reaching():
+            for start in range(0, len(rows), _BATCH):
+                self._client.upsert(self._name, list(rows[start : start + _BATCH]))
+
+    def delete(self, keys: Sequence[str]) -> None:
+        with _reaching():
+            for start in range(0, len(keys), _BATCH):
+                self._client.delete(self._name, ids=list(keys[start : start + _BATCH]))
+
+    def fetch(self, keys: Sequence[str]) -> Iterator[list[EmbeddedPassage]]:
+        with _reaching():
+            for start in range(0, len(keys), _BATCH):
+                batch = list(keys[start : start + _BATCH])
+                yield list(self._client.get(self._name, batch, [*_FIELDS, "vector"]))
+
+    @property
+    def version(self) -> str:
+        with _reaching():
+            properties = self._client.describe_collection(self._name).get("properties", {})
+        return str(properties.get("debatewatch.version", "unfinished"))
+
+    def stamp(self, version: str) -> None:
+        with _reaching():
+            self._client.alter_collection_properties(self._name, {"debatewatch.version": version})
+
+    def _search(
+        self, field: str, query: object, before: datetime.date | None, limit: int
+    ) -> list[Hit]:
+        with _reaching():
+            (hits,) = self._client.search(
+                self._name,
+                [query],
+                anns_field=field,
+                filter=f"day < {first_hidden_day(before)}",
+                limit=limit,
+                output_fields=_FIELDS,
+                timeout=None if self._lite else _SEARCH_SECONDS,
+            )
+        return [(Passage(**hit["entity"]), float(hit["distance"])) for hit in hits]
+
+    def nearest(self, vector: Floats, before: datetime.date | None, limit: int) -> list[Hit]:
+        return self._search("vector", vector, before, limit)
+
+    def matching(self, query: str, before: datetime.date | None, limit: int) -> list[Hit]:
+        return self._search("terms", query, before, limit)
+
+    def summary(self) -> list[dict[str, Any]]:
+        rows = [dict(row) for row in self._scan(["id", "collection", "date"])]
+        return summarise(pa.Table.from_pylist(rows)) if rows else []

@@ -1,0 +1,119 @@
+"""The paper's search strategies: dense, BM25, or both fused by reciprocal rank and reranked."""
+
+import collections
+import datetime
+import functools
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol
+
+from core.models.graph import Floats
+from core.records import Evidence
+from kb.bm25 import terms_of
+from kb.documents import Passage
+from kb.embedders import Embedder, load_embedder
+from kb.rerankers import Reranker, RerankerName
+from kb.snapshot import Hit
+
+STRATEGIES = ("hybrid", "similarity", "bm25")
+TOP_K = 5
+_RRF_K = 60
+_LEG = 30
+# Each leg looks this deep, to still have its candidates once near-duplicates are dropped.
+_LEG_DEPTH = 60
+_NEAR_DUPLICATE = 0.6
+# How many candidates each cross-encoder reads, in turn.
+Cascade = Sequence[tuple[RerankerName, int]]
+QUICK: Cascade = (("fast", 8),)
+THOROUGH: Cascade = (("fast", 2 * _LEG), ("accurate", 12))
+PAPER: Cascade = (("accurate", 2 * _LEG),)
+
+
+class Index(Protocol):
+    @property
+    def version(self) -> str: ...
+
+    def nearest(self, vector: Floats, before: datetime.date | None, limit: int) -> list[Hit]: ...
+
+    def matching(self, query: str, before: datetime.date | None, limit: int) -> list[Hit]: ...
+
+    def summary(self) -> list[dict[str, Any]]: ...
+
+
+def fuse(rankings: Iterable[Sequence[Hit]]) -> list[Hit]:
+    """Reciprocal rank fusion."""
+    passages: dict[str, Passage] = {}
+    scores: dict[str, float] = collections.defaultdict(float)
+    for ranking in rankings:
+        for rank, (passage, _) in enumerate(ranking, start=1):
+            passages[passage.key] = passage
+            scores[passage.key] += 1 / (_RRF_K + rank)
+    return sorted(
+        ((passages[key], score) for key, score in scores.items()), key=lambda hit: -hit[1]
+    )
+
+
+@functools.lru_cache(4096)
+def _vocabulary(text: str) -> frozenset[int]:
+    return frozenset(terms_of(text))
+
+
+def distinct(hits: Iterable[Hit], limit: int) -> list[Hit]:
+    """The first hits that do not repeat a better one, as editions and reintroduced bills do."""
+    kept: list[Hit] = []
+    seen: list[frozenset[int]] = []
+    for hit in hits:
+        words = _vocabulary(hit[0].text)
+        if not any(
+            (shared := len(words & other)) > _NEAR_DUPLICATE * (len(words) + len(other) - shared)
+            for other in seen
+        ):
+            kept.append(hit)
+            seen.append(words)
+            if len(kept) == limit:
+                break
+    return kept
+
+
+_reranker = functools.cache(Reranker)
+
+
+class KnowledgeBase:
+    def __init__(self, index: Index, embedder: str, strategy: str = "hybrid") -> None:
+        self.index = index
+        self.version = index.version
+        self._embedder_name, self._strategy = embedder, strategy
+
+    @functools.cached_property
+    def _embedder(self) -> Embedder:
+        return load_embedder(self._embedder_name)
+
+    def search(
+        self, query: str, *, before: datetime.date | None, thorough: bool = True
+    ) -> list[Evidence]:
+        """The best five passages dated before that day. `None` turns the date filter off."""
+        hits = self.ranked(query, before, THOROUGH if thorough else QUICK)
+        return [passage.as_evidence(score) for passage, score in hits]
+
+    def ranked(self, query: str, before: datetime.date | None, cascade: Cascade) -> list[Hit]:
+        legs = []
+        if self._strategy != "bm25":
+            (vector,) = self._embedder.embed([query], query=True)
+            legs.append(self.index.nearest(vector, before, _LEG_DEPTH))
+        if self._strategy != "similarity":
+            legs.append(self.index.matching(query, before, _LEG_DEPTH))
+        if len(legs) == 1:
+            return distinct(legs[0], TOP_K)
+        hits = distinct(
+            fuse(distinct(leg, min(_LEG, 2 * cascade[0][1])) for leg in legs), cascade[0][1]
+        )
+        for name, count in cascade:
+            passages = [passage for passage, _ in hits[:count]]
+            scores = _reranker(name).score(query, [passage.titled_text for passage in passages])
+            hits = sorted(zip(passages, scores, strict=True), key=lambda hit: -hit[1])
+        return hits[:TOP_K]
+
+    def warm_up(self) -> None:
+        """Loads the models now, so that the first sentence does not wait for them."""
+        self._embedder.embed([""])
+        for name, _ in THOROUGH:
+            _reranker(name)

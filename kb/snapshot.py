@@ -1,0 +1,169 @@
+"""An immutable copy of an index that any number of local readers map.
+
+Milvus Lite admits one process, so builds write to it and readers search this. Passages are sorted
+by date, which makes the date filter a prefix of every array.
+"""
+
+import datetime
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import scipy.sparse
+from numpy.typing import NDArray
+
+from core.folders import publishing
+from core.formats import Manifest
+from core.models.graph import Floats
+from kb import bm25
+from kb.chunking import EmbeddedPassage
+from kb.documents import Passage, first_hidden_day, titled
+
+Hit = tuple[Passage, float]
+_KEPT_SNAPSHOTS = 3
+_ARROW_TYPES = {str: pa.large_string(), int: pa.int32(), bool: pa.bool_()}
+_SCHEMA = pa.schema(
+    {name: _ARROW_TYPES[field.annotation or str] for name, field in Passage.model_fields.items()}
+)
+_POSTINGS = ("data", "indices", "indptr")
+_COPY_ROWS = 20_000
+
+
+class SnapshotManifest(Manifest):
+    format: Literal[1] = 1
+    version: str
+
+
+class Snapshot:
+    def __init__(self, folder: Path) -> None:
+        self.version = SnapshotManifest.load(folder).version
+        self.table = pa.ipc.open_file(pa.memory_map(str(folder / "passages.arrow"))).read_all()
+
+        def mapped(name: str) -> NDArray[Any]:
+            return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+
+        self.vectors, self._lengths = mapped("vectors"), mapped("lengths")
+        self.postings = scipy.sparse.csc_array(
+            tuple(map(mapped, _POSTINGS)), shape=(len(self.table), bm25.TERMS)
+        )
+        self._days = self.table["day"].to_numpy()
+
+    def _visible(self, before: datetime.date | None) -> int:
+        return int(np.searchsorted(self._days, first_hidden_day(before)))
+
+    def _best(self, scores: Floats, limit: int, floor: float) -> list[Hit]:
+        if len(scores) > limit:
+            floor = max(floor, np.nextafter(np.partition(scores, -limit)[-limit], -np.inf))
+        rows = np.flatnonzero(scores > floor)
+        # Of equal scores, the newest passage comes first.
+        rows = rows[np.lexsort((-rows, -scores[rows]))][:limit]
+        records = self.table.take(rows).to_pylist()
+        return [
+            (Passage.model_construct(**record), float(scores[row]))
+            for record, row in zip(records, rows, strict=True)
+        ]
+
+    def nearest(self, vector: Floats, before: datetime.date | None, limit: int) -> list[Hit]:
+        # einsum stays on one thread: BLAS's idle threads would spin against the models'.
+        scores = np.einsum("ij,j->i", self.vectors[: self._visible(before)], vector)
+        return self._best(scores, limit, -np.inf)
+
+    def matching(self, query: str, before: datetime.date | None, limit: int) -> list[Hit]:
+        lengths = self._lengths[: self._visible(before)]
+        return self._best(bm25.scores(query, self.postings, lengths), limit, 0.0)
+
+    def summary(self) -> list[dict[str, Any]]:
+        return summarise(self.table)
+
+
+def summarise(table: pa.Table) -> list[dict[str, Any]]:
+    """The size and the span of dates of each collection."""
+    dates = pc.if_else(pc.equal(table["date"], ""), None, table["date"])
+    groups = table.select(["collection", "id"]).append_column("date", dates).group_by("collection")
+    counted = groups.aggregate(
+        [("id", "count_distinct"), ("id", "count"), ("date", "min"), ("date", "max")]
+    )
+    names = {
+        "id_count_distinct": "documents",
+        "id_count": "passages",
+        "date_min": "first",
+        "date_max": "last",
+    }
+    rows: list[dict[str, Any]] = counted.rename_columns(names).sort_by("collection").to_pylist()
+    return rows
+
+
+class Shelf:
+    """The published snapshots of one index. The newest is current; a few older ones stay."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def _published(self) -> list[Path]:
+        return sorted(self._folder.glob("[0-9]*-*"))
+
+    def open(self, version: str | None = None) -> Snapshot | None:
+        """That version if it is still here, or else the current one."""
+        published = self._published()
+        wanted = [folder for folder in published if folder.name.partition("-")[2] == version]
+        return Snapshot((wanted or published)[-1]) if published else None
+
+    def publish(
+        self,
+        version: str,
+        previous: Snapshot | None,
+        removed: Sequence[str],
+        added: Iterable[Sequence[EmbeddedPassage]],
+    ) -> None:
+        """Writes the previous snapshot less the `removed` keys, with the `added` passages."""
+        tables, vectors, counts = [], [], []
+        if previous is not None:
+            tables, vectors, counts = (
+                [previous.table],
+                [previous.vectors],
+                [previous.postings.tocsr()],
+            )
+        for rows in added:
+            tables.append(pa.Table.from_pylist(rows, _SCHEMA))
+            vectors.append(np.array([row["vector"] for row in rows], np.float32))
+            counts.append(bm25.count_terms(titled(row["title"], row["text"]) for row in rows))
+        table = pa.concat_tables(tables)
+        order = pc.sort_indices(table, [("day", "ascending"), ("key", "ascending")]).to_numpy()
+        gone = pc.is_in(table["key"], pa.array(removed, pa.large_string())).to_numpy()
+        order = order[~gone[order]].astype(np.int64)
+
+        published = self._published()
+        number = int(published[-1].name.partition("-")[0]) + 1 if published else 1
+        for abandoned in self._folder.glob(".partial-*"):
+            shutil.rmtree(abandoned)
+        with publishing(self._folder / f"{number:08}-{version}") as draft:
+            with pa.ipc.new_file(str(draft / "passages.arrow"), _SCHEMA) as writer:
+                writer.write_table(table.take(order).combine_chunks())
+            _write_rows(draft / "vectors.npy", vectors, order)
+            postings = scipy.sparse.vstack(counts, format="csr")[order].tocsc()
+            np.save(draft / "lengths.npy", postings.sum(axis=1).astype(np.float32))
+            for name in _POSTINGS:
+                np.save(draft / f"{name}.npy", getattr(postings, name))
+            SnapshotManifest(version=version).save(draft)
+        for stale in self._published()[:-_KEPT_SNAPSHOTS]:
+            # Readers keep what they have mapped. Where that fails, a later build retries.
+            shutil.rmtree(stale, ignore_errors=True)
+
+
+def _write_rows(path: Path, blocks: Sequence[Floats], order: NDArray[np.int64]) -> None:
+    """Saves the blocks' rows in `order`, without joining them in memory."""
+    places = np.full(sum(map(len, blocks)), -1)
+    places[order] = np.arange(len(order))
+    output = np.lib.format.open_memmap(path, "w+", np.float32, (len(order), blocks[0].shape[1]))
+    offset = 0
+    for block in blocks:
+        for start in range(0, len(block), _COPY_ROWS):
+            rows = block[start : start + _COPY_ROWS]
+            targets = places[offset : offset + len(rows)]
+            output[targets[targets >= 0]] = rows[targets >= 0]
+            offset += len(rows)
+    output.flush()
