@@ -1,0 +1,1 @@
+"""The batch backend: knowledge base builds, training and evaluation."""

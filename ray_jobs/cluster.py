@@ -1,0 +1,101 @@
+"""Starts Ray so that it talks to loopback only. Nothing else in the project may start it.
+
+By default Ray 2.60 probes cloud metadata addresses and posts a report, even with usage statistics
+off, and lets anyone who reaches its job port run code.
+"""
+
+import contextlib
+import os
+import secrets
+import subprocess
+import sysconfig
+from collections.abc import Iterator
+from pathlib import Path
+
+from core.errors import DebatewatchError
+from core.folders import cache_folder
+
+_LOOPBACK = "127.0.0.1"
+_SETTINGS = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "disabled",
+    # Otherwise Ray finds its own address by opening a socket to an outside one.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_PROMETHEUS_HOST": "disabled",
+    "RAY_GRAFANA_HOST": "DISABLED",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    # Without these two, Ray Data stalls on a two-core machine.
+    "RAY_worker_niceness": "0",
+    "RAY_DATA_PARQUET_FOOTER_NUM_ACTORS": "1",
+    "RAY_AUTH_MODE": "token",
+}
+
+
+def token_file(home: Path) -> Path:
+    path = home / "ray" / "auth_token"
+    if not path.exists():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+        path.write_text(secrets.token_hex(32), "utf-8")
+    return path
+
+
+def environment(home: Path) -> dict[str, str]:
+    """Variables for any process that starts Ray. `home` is debatewatch's state folder."""
+    token = token_file(home)
+    # Ray skips its metadata probe only if it finds this file in the home folder.
+    (token.parent / "ray_bootstrap_config.yaml").write_text("{}\n", "utf-8")
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    return _SETTINGS | {
+        "HOME": str(token.parent),
+        "RAY_AUTH_TOKEN_PATH": str(token),
+        # Moving HOME must not move the caches or the state.
+        "DEBATEWATCH_HOME": str(home),
+        "DEBATEWATCH_CACHE": str(cache_folder()),
+        "HF_HOME": os.environ.get("HF_HOME", str(cache / "huggingface")),
+        "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")]),
+    }
+
+
+def start_head(home: Path, port: int, job_port: int) -> subprocess.Popen[bytes]:
+    """A one-node cluster that takes `ray job submit`. SIGTERM ends it cleanly."""
+    command = [str(Path(sysconfig.get_path("scripts"), "ray")), "start", "--head", "--block"]
+    command += [f"--node-ip-address={_LOOPBACK}", f"--dashboard-host={_LOOPBACK}"]
+    command += [f"--port={port}", f"--dashboard-port={job_port}", "--disable-usage-stats"]
+    command += ["--dashboard-agent-listen-port=0"]
+    variables = os.environ | environment(home)
+    variables.pop("RAY_ADDRESS", None)
+    return subprocess.Popen(
+        command, env=variables, stdout=subprocess.DEVNULL, start_new_session=True
+    )
+
+
+@contextlib.contextmanager
+def connected(home: Path) -> Iterator[None]:
+    """Joins the cluster at `RAY_ADDRESS`, or else runs a private one for the block."""
+    address = os.environ.get("RAY_ADDRESS")
+    before = dict(os.environ)
+    if address:
+        # That cluster's owner chose its authentication.
+        os.environ.update({k: v for k, v in _SETTINGS.items() if "USAGE" in k or "METADATA" in k})
+    else:
+        os.environ.update(environment(home))
+    import ray
+
+    try:
+        if address:
+            ray.init(address, logging_level="ERROR")
+        else:
+            ray.init(
+                "local", _node_ip_address=_LOOPBACK, include_dashboard=False, logging_level="ERROR"
+            )
+    except ConnectionError as error:
+        raise DebatewatchError(
+            f"Cannot reach Ray at {address}: {error}. Check RAY_ADDRESS."
+        ) from None
+    try:
+        yield
+    finally:
+        ray.shutdown()
+        os.environ.clear()
+        os.environ.update(before)

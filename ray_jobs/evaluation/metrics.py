@@ -1,0 +1,106 @@
+"""The measures of the live protocol."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.metrics import average_precision_score, f1_score
+
+from core.corpora.elecdeb_labels import LabelledDebate
+from core.records import FALLACY_TYPES, Relation
+
+Array = NDArray[Any]
+NO_FALLACY = -1
+_RESAMPLES = 500
+_CALIBRATION_BINS = 10
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One entry for each sentence. Types are positions in `FALLACY_TYPES`."""
+
+    probabilities: Array
+    types: Array
+    threshold: float
+
+
+@dataclass(frozen=True)
+class Truth:
+    debates: Array
+    types: Array
+
+    @classmethod
+    def of(cls, debates: Sequence[LabelledDebate]) -> "Truth":
+        rows = [
+            (
+                number,
+                FALLACY_TYPES.index(each.fallacies[seq].type)
+                if seq in each.fallacies
+                else NO_FALLACY,
+            )
+            for number, each in enumerate(debates)
+            for seq in range(each.labelled)
+        ]
+        return cls(*np.array(rows).T)
+
+    @property
+    def fallacious(self) -> Array:
+        return np.asarray(self.types != NO_FALLACY)
+
+
+def _f1(actual: Array, flagged: Array) -> float:
+    return float(2 * (actual & flagged).sum() / max(actual.sum() + flagged.sum(), 1))
+
+
+def best_threshold(actual: Array, probabilities: Array) -> float:
+    """The threshold of best F1, smoothed so that one lucky point cannot win."""
+    candidates = np.quantile(probabilities, np.linspace(0.75, 0.995, 50))
+    scores = [_f1(actual, probabilities >= candidate) for candidate in candidates]
+    smoothed = np.convolve(np.pad(scores, 3, "edge"), np.ones(7), "valid")
+    return round(float(candidates[smoothed.argmax()]), 4)
+
+
+def calibration_error(actual: Array, probabilities: Array) -> float:
+    """Expected calibration error over bins of equal width."""
+    bins = np.minimum((probabilities * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
+    return float(np.abs(np.bincount(bins, probabilities - actual)).sum() / len(actual))
+
+
+def _measures(truth: Truth, predicted: Predictions, rows: Array) -> dict[str, float]:
+    actual, chances = truth.fallacious[rows], predicted.probabilities[rows]
+    debates = truth.debates[rows]
+    tops = [
+        actual[debates == each][np.argsort(-chances[debates == each], kind="stable")[:20]].mean()
+        for each in np.unique(debates)
+    ]
+    types = truth.types[rows][actual], predicted.types[rows][actual]
+    return {
+        "average_precision": float(average_precision_score(actual, chances)),
+        "f1": _f1(actual, chances >= predicted.threshold),
+        "precision_at_20": float(np.mean(tops)),
+        "type_macro_f1": float(f1_score(*types, average="macro", zero_division=0)),
+        "calibration_error": calibration_error(actual, chances),
+    }
+
+
+def score(truth: Truth, predicted: Predictions) -> dict[str, dict[str, float]]:
+    """Each measure with its 95% interval, from resampling sentences."""
+    count, rng = len(truth.types), np.random.default_rng(0)
+    draws = [_measures(truth, predicted, rng.integers(0, count, count)) for _ in range(_RESAMPLES)]
+    scores = {}
+    for name, value in _measures(truth, predicted, np.arange(count)).items():
+        low, high = np.quantile([draw[name] for draw in draws], [0.025, 0.975])
+        scores[name] = {"value": round(value, 3), "low": round(low, 3), "high": round(high, 3)}
+    return scores
+
+
+def relation_f1(debates: Sequence[LabelledDebate], found: Sequence[Sequence[Relation]]) -> float:
+    """Source, target and label must all be right. Every annotated relation counts, however far."""
+    right = predicted = annotated = 0
+    for debate, relations in zip(debates, found, strict=True):
+        right += sum(debate.relations.get((r.source, r.target)) == r.label for r in relations)
+        predicted += len(relations)
+        annotated += len(debate.relations)
+    return 2 * right / max(predicted + annotated, 1)
