@@ -1,0 +1,65 @@
+"""Starts the dashboard in a process of its own, which ends with the one that started it."""
+
+import contextlib
+import dataclasses
+import logging
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+import urllib.parse
+import webbrowser
+from collections.abc import Iterator
+from pathlib import Path
+
+from core.errors import DebatewatchError
+from streams.listening import Listener
+
+log = logging.getLogger(__name__)
+
+_USUAL_PORT = 8501
+
+
+def choose_port(listener: Listener) -> Listener:
+    """Port 0 asks for the usual port, or a free one if that is taken."""
+    family = socket.AF_INET6 if ":" in listener.host else socket.AF_INET
+    for port in [listener.port] if listener.port else [_USUAL_PORT, 0]:
+        with (
+            contextlib.suppress(OSError),
+            socket.create_server((listener.host, port), family=family) as probe,
+        ):
+            return dataclasses.replace(listener, port=probe.getsockname()[1])
+    raise DebatewatchError(f"Cannot listen at {listener.url}. Give another --port or --host.")
+
+
+def _announce(server: subprocess.Popen[bytes], listener: Listener, url: str, browse: bool) -> None:
+    while server.poll() is None:
+        with contextlib.suppress(OSError), socket.create_connection((listener.host, listener.port)):
+            log.info("Dashboard: %s", url)
+            if browse:
+                webbrowser.open(url)
+            return
+        time.sleep(0.1)
+
+
+@contextlib.contextmanager
+def serving(
+    home: Path, listener: Listener, debate: str | None, *, open_browser: bool
+) -> Iterator[None]:
+    url = listener.url + (f"/?{urllib.parse.urlencode({'debate': debate})}" if debate else "")
+    with subprocess.Popen(
+        # -P keeps a folder named core or kb in the user's working directory from being imported.
+        [sys.executable, "-P", "-m", "dashboard.server", listener.host, str(listener.port)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        env=os.environ | {"DEBATEWATCH_HOME": str(home), "DEBATEWATCH_TOKEN": listener.token},
+        start_new_session=True,
+    ) as server:
+        arguments = server, listener, url, open_browser
+        threading.Thread(target=_announce, args=arguments, daemon=True).start()
+        try:
+            yield
+        finally:
+            server.kill()

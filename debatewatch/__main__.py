@@ -1,0 +1,3 @@
+from debatewatch.cli import main
+
+main()

@@ -1,0 +1,47 @@
+"""The command line. Commands import what they need when run, which keeps `--help` instant."""
+
+import logging
+import os
+import sys
+
+import click
+
+from core.errors import DebatewatchError
+from debatewatch.cli import files, knowledge, monitor, research
+
+_OUR_LOGGERS = ("core", "kb", "streams", "ray_jobs", "dashboard", "debatewatch")
+_EXTRA_MODULES = {"model2vec", "peft", "ray", "sentence_transformers", "sklearn", "spacy"}
+_AUDIO_MODULES = {"torch", "transformers"}
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="debatewatch")
+def cli() -> None:
+    """Follows a political debate and flags possible fallacies, with evidence dated before it."""
+
+
+for command in (*monitor.COMMANDS, *files.COMMANDS, knowledge.kb, *research.COMMANDS):
+    cli.add_command(command)
+
+
+def _configure_output() -> None:
+    logging.basicConfig(format="%(message)s", level=logging.ERROR)
+    for name in _OUR_LOGGERS:
+        logging.getLogger(name).setLevel(logging.INFO)
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+
+
+def main() -> None:
+    _configure_output()
+    try:
+        cli(prog_name="debatewatch")
+    except DebatewatchError as error:
+        sys.exit(f"Error: {error}")
+    except ModuleNotFoundError as error:
+        if error.name not in _EXTRA_MODULES | _AUDIO_MODULES:
+            raise
+        extra = "audio" if "--audio" in sys.argv else "train"
+        sys.exit(f'Error: this needs {error.name}. In the checkout, run: pip install ".[{extra}]"')

@@ -1,0 +1,222 @@
+"""`debatewatch kb`: collect, build, describe and search the knowledge base."""
+
+import dataclasses
+import datetime
+import functools
+import itertools
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from core.errors import DebatewatchError
+from debatewatch import api
+from debatewatch.cli.options import as_json, print_json, print_text
+
+if TYPE_CHECKING:
+    from kb.build import BuildReport
+
+log = logging.getLogger(__name__)
+
+_PATH = click.Path(path_type=Path)
+_EXISTING = click.Path(exists=True, path_type=Path)
+_TOPIC_MODEL = "google/flan-t5-base"
+_embedder = click.option(
+    "--embedder",
+    help="static, sbert, bge, sentence-roosebert, a hub name or a folder.  [default: static]",
+)
+
+
+@click.group()
+def kb() -> None:
+    """Collect, build, describe and search the knowledge base."""
+
+
+def _build(
+    paths: Sequence[Path],
+    embedder: str | None = None,
+    *,
+    starter: bool = False,
+    prune: bool = False,
+    use_ray: bool | None = None,
+) -> "BuildReport":
+    from debatewatch.settings import load_settings
+    from kb.build import build
+    from kb.document_files import read_documents
+    from kb.starter import starter_documents
+    from ray_jobs.embedding import embed
+
+    settings = load_settings()
+    report = build(
+        settings.location(embedder),
+        lambda: itertools.chain(read_documents(paths), starter_documents() if starter else ()),
+        prune=prune,
+        embedding=functools.partial(embed, home=settings.home, use_ray=use_ray),
+    )
+    log.info(
+        "Indexed %d new or changed documents of %d. The knowledge base %s has %d passages.",
+        *(report.indexed, report.documents, report.version, report.passages),
+    )
+    return report
+
+
+@kb.command()
+@click.argument("paths", nargs=-1, type=_PATH)
+@_embedder
+@click.option("--starter", is_flag=True, help="Include the starter's addresses and definitions.")
+@click.option("--prune", is_flag=True, help="Drop what these collections' files no longer hold.")
+@click.option("--ray/--no-ray", default=None, help="[default: with RAY_ADDRESS, or if it is large]")
+@as_json
+def build(
+    paths: tuple[Path, ...],
+    embedder: str | None,
+    starter: bool,
+    prune: bool,
+    ray: bool | None,
+    as_json: bool,
+) -> None:
+    """Index JSON Lines files, or folders of dated text, Markdown, HTML and PDF."""
+    if not paths and not starter:
+        raise click.UsageError("Give the files or folders to index, or --starter.")
+    report = _build(paths, embedder, starter=starter, prune=prune, use_ray=ray)
+    if as_json:
+        print_json(dataclasses.asdict(report))
+
+
+@kb.command()
+@_embedder
+@as_json
+def stats(embedder: str | None, as_json: bool) -> None:
+    """Describe each collection."""
+    from debatewatch.settings import load_settings
+    from kb.opening import open_index
+
+    index = open_index(load_settings().location(embedder))
+    log.info("Knowledge base %s", index.version)
+    for row in index.summary():
+        if as_json:
+            print_json(row | {"kb": index.version})
+        else:
+            span = f"{row['first']} to {row['last']}" if row["first"] else "undated"
+            sizes = f"{row['documents']:>9,} documents {row['passages']:>9,} passages"
+            print_text(f"{row['collection']:<16}{sizes}  {span}")
+
+
+@kb.command()
+@click.argument("query")
+@click.option("--before", metavar="DAY", help="Only what is dated before it.  [default: any date]")
+@click.option("--strategy", type=click.Choice(["hybrid", "similarity", "bm25"]), default="hybrid")
+@_embedder
+@as_json
+def search(
+    query: str, before: str | None, strategy: str, embedder: str | None, as_json: bool
+) -> None:
+    """Print the top five passages."""
+    for each in api.search(query, before=before, strategy=strategy, embedder=embedder):
+        if as_json:
+            print_json(each.model_dump())
+        else:
+            text = " ".join(each.text.split())
+            print_text(f"{each.score:.2f}  {each.date or 'undated'}  {each.title}: {text}")
+
+
+def _debates(sources: Sequence[str], date: str | None) -> dict[datetime.date, list[str]]:
+    """The sentences of each day's debates; of the whole archive if there are no sources."""
+    from core.corpora.elecdeb import Archive
+    from debatewatch.settings import load_settings
+
+    debates: dict[datetime.date, list[str]] = {}
+    for source in sources or map(str, Archive(load_settings().data).dates):
+        transcript = api.open_transcript(source, date=date)
+        debates.setdefault(transcript.date, []).extend(s.text for s in transcript.sentences())
+    return debates
+
+
+@kb.command()
+@click.argument("transcripts", nargs=-1)
+@click.option("--date", metavar="DAY", help="When these debates took place.")
+@click.option("--output", type=_PATH, default="seeds.json")
+@click.option("--entity-model", default="en_core_web_sm", help="A spaCy model.")
+@click.option("--topic-model", default=_TOPIC_MODEL, help="An instruction model, or none.")
+@click.option("--entities", type=click.IntRange(1), help="Keep only this many.")
+def mine(
+    transcripts: tuple[str, ...],
+    date: str | None,
+    output: Path,
+    entity_model: str,
+    topic_model: str,
+    entities: int | None,
+) -> None:
+    """Find the names and topics in transcripts, or in the archive, for `kb collect --seeds`."""
+    from core.folders import cache_folder
+    from kb.collectors.seeds import Seeds
+    from ray_jobs.mining import mine_entities, mine_topics
+
+    debates = _debates(transcripts, date)
+    names = mine_entities(debates, entity_model)[:entities]
+    topics = (
+        []
+        if topic_model == "none"
+        else mine_topics(debates, topic_model, cache_folder() / "topics")
+    )
+    output.write_text(Seeds(entities=tuple(names), topics=tuple(topics)).model_dump_json(), "utf-8")
+    log.info("Wrote %d names and %d topics to %s", len(names), len(topics), output)
+
+
+@kb.command()
+@click.option("--seeds", type=_EXISTING, help="From `kb mine`.  [default: the archive's names]")
+@click.option("--source", "sources", multiple=True, help="Only this source; may be repeated.")
+@click.option("--bioguide", type=_EXISTING, help="The Biographical Directory's ZIP, or a folder.")
+@click.option("--all", "everything", is_flag=True, help="Every name and link, as in the paper.")
+@click.option("--refresh", is_flag=True, help="Forget the saved replies and ask again.")
+@click.option("--no-build", is_flag=True, help="Only write the documents.")
+def collect(
+    seeds: Path | None,
+    sources: tuple[str, ...],
+    bioguide: Path | None,
+    everything: bool,
+    refresh: bool,
+    no_build: bool,
+) -> None:
+    """Gather documents from Wikipedia, GovInfo and the other sources, then index them."""
+    from core.folders import cache_folder
+    from debatewatch.settings import load_settings
+    from kb.collectors import run
+    from kb.collectors.seeds import SHIPPED_SEEDS, load_seeds
+
+    if unknown := set(sources) - set(run.SOURCES):
+        raise click.UsageError(f"No source is named {min(unknown)}. Use {', '.join(run.SOURCES)}.")
+    settings = load_settings()
+    keys = {
+        name: getattr(settings, f"{name}_key").get_secret_value()
+        for name in ("govinfo", "census", "openalex")
+    }
+    sources, seeded = sources or run.SOURCES, load_seeds(seeds or SHIPPED_SEEDS)
+    if seeds is None and keys["govinfo"] and "govinfo" in sources:
+        from ray_jobs.mining import mine_topics
+
+        topics = mine_topics(_debates((), None), _TOPIC_MODEL, cache_folder() / "topics")
+        seeded = seeded.model_copy(update={"topics": tuple(topics)})
+    plan = run.Plan(
+        folder=settings.home / "collected",
+        seeds=seeded,
+        contact=settings.contact,
+        sources=sources,
+        keys=keys,
+        urls=settings.source_urls,
+        bioguide=bioguide,
+        data=settings.data,
+        everything=everything,
+    )
+    if refresh:
+        plan.cache.unlink(missing_ok=True)
+    outcomes = run.collect(plan)
+    for each in outcomes:
+        note = f"skipped: {each.skipped}" if each.skipped else f"{each.documents:,} documents"
+        log.info("%-10s %s%s", each.source, note, f"; failed: {each.error}" if each.error else "")
+    if not no_build and any(each.documents for each in outcomes):
+        _build([plan.folder], starter=True)
+    if failed := [each.source for each in outcomes if each.error]:
+        raise DebatewatchError(f"{', '.join(failed)} did not finish. The same command resumes.")

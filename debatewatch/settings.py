@@ -1,0 +1,78 @@
+"""The `DEBATEWATCH_*` environment variables. docs/commands.md lists them."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import platformdirs
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from core.errors import DebatewatchError
+from streams.kafka.cluster import Cluster, ClusterOptions
+
+if TYPE_CHECKING:
+    from core.analysis import Analysis
+    from kb.location import Location
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="DEBATEWATCH_", env_ignore_empty=True)
+
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("debatewatch"))
+    data: Path | None = None
+    model: Path | None = None
+    embedder: str = "static"
+    evidence: bool = True
+    token: SecretStr = SecretStr("")
+    milvus: str | None = Field(default=None, pattern=r"^(https?|tcp)://")
+    milvus_token: SecretStr = SecretStr("")
+    kafka: str | None = None
+    contact: str = "no contact given"
+    govinfo_key: SecretStr = SecretStr("")
+    census_key: SecretStr = SecretStr("")
+    openalex_key: SecretStr = SecretStr("")
+    source_urls: dict[str, str] = {}
+
+    @field_validator("home", "data", "model")
+    @classmethod
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().resolve()
+
+    def cluster(self) -> Cluster | None:
+        if self.kafka is None:
+            return None
+        return Cluster(servers=self.kafka, **dict(_load(_KafkaSettings)))
+
+    def location(self, embedder: str | None = None) -> "Location":
+        from kb.location import Location
+
+        token = self.milvus_token.get_secret_value()
+        return Location(self.home / "kb", embedder or self.embedder, self.milvus, token)
+
+    def analysis(self, kb_version: str | None = None) -> "Analysis":
+        from core.analysis import Analysis
+        from core.models.detector import SHIPPED_MODEL, Detector
+        from kb.opening import open_evidence
+
+        evidence = open_evidence(self.location(), kb_version) if self.evidence else None
+        return Analysis(Detector(self.model or SHIPPED_MODEL), evidence)
+
+
+class _KafkaSettings(BaseSettings, ClusterOptions):
+    model_config = SettingsConfigDict(env_prefix="DEBATEWATCH_KAFKA_", env_ignore_empty=True)
+
+
+def _load(kind: type[BaseSettings]) -> Any:
+    try:
+        return kind()
+    except ValidationError as error:
+        prefix = kind.model_config["env_prefix"]
+        problems = (
+            f"{prefix}{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors()
+        )
+        raise DebatewatchError("; ".join(problems)) from None
+
+
+def load_settings() -> Settings:
+    settings: Settings = _load(Settings)
+    return settings

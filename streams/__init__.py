@@ -1,0 +1,1 @@
+"""The Faust app, live ingestion and the results store."""

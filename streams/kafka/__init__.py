@@ -1,0 +1,1 @@
+"""Distributed mode: the same agents over Apache Kafka."""

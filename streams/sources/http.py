@@ -1,0 +1,88 @@
+"""The HTTP endpoint for speech-to-text and caption feeds."""
+
+import asyncio
+import logging
+from typing import Annotated
+
+from aiohttp import web
+from aiolimiter import AsyncLimiter
+from pydantic import Field, TypeAdapter, ValidationError
+
+from core.errors import DebatewatchError, describe
+from streams.feed import Feed, chained
+from streams.listening import Listener, is_loopback
+from streams.sources.message import FeedMessage
+
+log = logging.getLogger(__name__)
+
+MAX_BODY_BYTES = 1_000_000
+MAX_MESSAGES = 500
+MAX_REQUESTS_PER_SECOND = 200
+_BATCH: TypeAdapter[list[FeedMessage]] = TypeAdapter(
+    Annotated[list[FeedMessage], Field(max_length=MAX_MESSAGES)]
+)
+
+
+def _refusal(status: int, reason: str) -> web.Response:
+    headers = {"Retry-After": "1"} if status == 429 else {}
+    return web.json_response({"error": reason}, status=status, headers=headers)
+
+
+class _Endpoint:
+    def __init__(self, feed: Feed, listener: Listener) -> None:
+        self._feed, self._listener = feed, listener
+        self._limiter = AsyncLimiter(MAX_REQUESTS_PER_SECOND, 1)
+        self.ended = False
+
+    def _check(self, request: web.Request) -> web.Response | None:
+        if not self._listener.admits(request.headers.get("Authorization", "")):
+            return _refusal(401, "Send the header Authorization: Bearer <DEBATEWATCH_TOKEN>.")
+        # Without a token, a web page that the editor visits must not be able to post here.
+        foreign = "Origin" in request.headers or not is_loopback(request.url.host)
+        if foreign and not self._listener.token:
+            return _refusal(403, "Browsers and other host names need DEBATEWATCH_TOKEN to be set.")
+        if not self._limiter.has_capacity():
+            return _refusal(429, f"Over {MAX_REQUESTS_PER_SECOND} requests a second. Send lists.")
+        if self._feed.overloaded:
+            return _refusal(429, "The analysis is too far behind. Send this again in a second.")
+        return None
+
+    async def receive(self, request: web.Request) -> web.Response:
+        if (refusal := self._check(request)) is not None:
+            return refusal
+        await self._limiter.acquire()
+        try:
+            body = (await request.read()).removeprefix(b"\xef\xbb\xbf").strip()
+            messages = _BATCH.validate_json(body if body.startswith(b"[") else b"[%s]" % body)
+        except web.HTTPRequestEntityTooLarge:
+            return _refusal(413, f"The body is over {MAX_BODY_BYTES:,} bytes.")
+        except ValidationError as error:
+            self._feed.reject(f"request {chained('', repr(body))[:8]}", describe(error), body)
+            return _refusal(400, describe(error)[:1000])
+        if any(message.debate not in (None, self._feed.debate) for message in messages):
+            return _refusal(400, f"This endpoint takes only the debate {self._feed.debate!r}.")
+        entries = [entry for message in messages for entry in message.entries()]
+        added = self._feed.write(entries) if entries else 0
+        self.ended |= any(message.end for message in messages)
+        return web.json_response({"added": added})
+
+
+async def _serve(feed: Feed, listener: Listener) -> None:
+    endpoint = _Endpoint(feed, listener)
+    app = web.Application(client_max_size=MAX_BODY_BYTES)
+    app.router.add_post("/fragments", endpoint.receive)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+    await runner.setup()
+    try:
+        await web.TCPSite(runner, listener.host, listener.port).start()
+        log.info("Taking fragments at %s/fragments", listener.url)
+        while not (endpoint.ended or feed.stopping.is_set()):
+            await asyncio.sleep(0.1)
+    except OSError as error:
+        raise DebatewatchError(f"Cannot listen at {listener.url}: {error.strerror}.") from None
+    finally:
+        await runner.cleanup()
+
+
+def http_endpoint(feed: Feed, listener: Listener) -> None:
+    asyncio.run(_serve(feed, listener))

@@ -1,0 +1,1 @@
+"""The SQLite file that holds each debate's input, results and reviews."""
