@@ -1,5 +1,6 @@
 """The dashboard's process: Streamlit, kept from contacting anything outside."""
 
+import functools
 import os
 import sys
 import threading
@@ -20,7 +21,7 @@ def _exit_with_parent() -> None:
 def main(host: str, port: str) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     # A request with a foreign Origin makes Streamlit ask an outside service for its address.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    net_util.get_external_ip = net_util.get_internal_ip = functools.cache(lambda: None)
     options = {
         "server.address": host,
         "server.port": int(port),

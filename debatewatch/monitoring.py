@@ -137,7 +137,7 @@ def monitor(
         _check_resumable(database, debate, stored, keys)
 
     with _serving(settings, database, servers, debate.id):
-        analysis = settings.analysis(stored and stored.kb) if work else None
+        analysis = settings.analysis(stored.kb if stored else None) if work else None
         if analysis and analysis.evidence:
             debate = replace(debate, kb=analysis.evidence.version)
         if afresh:

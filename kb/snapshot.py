@@ -25,9 +25,13 @@ from kb.documents import Passage, first_hidden_day, titled
 
 Hit = tuple[Passage, float]
 _KEPT_SNAPSHOTS = 3
-_ARROW_TYPES = {str: pa.large_string(), int: pa.int32(), bool: pa.bool_()}
+_ARROW_TYPES: dict[object, pa.DataType] = {
+    str: pa.large_string(),
+    int: pa.int32(),
+    bool: pa.bool_(),
+}
 _SCHEMA = pa.schema(
-    {name: _ARROW_TYPES[field.annotation or str] for name, field in Passage.model_fields.items()}
+    {name: _ARROW_TYPES[field.annotation] for name, field in Passage.model_fields.items()}
 )
 _POSTINGS = ("data", "indices", "indptr")
 _COPY_ROWS = 20_000

@@ -51,7 +51,7 @@ def _inert(cell: object) -> object:
 
 def _write_csv(results: Iterable[Result], output: IO[bytes]) -> None:
     # The byte-order mark makes Excel read the file as UTF-8.
-    text = io.TextIOWrapper(output, "utf-8-sig", newline="")  # type: ignore[type-var]
+    text = io.TextIOWrapper(output, "utf-8-sig", newline="")
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(_COLUMNS)
     writer.writerows([_inert(row[name]) for name in _COLUMNS] for row in map(_flat, results))

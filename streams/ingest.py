@@ -31,7 +31,8 @@ def _in_background(source: Source, feed: Feed, done: Callable[[], object]) -> Fu
 
     def run() -> None:
         try:
-            outcome.set_result(source(feed))
+            source(feed)
+            outcome.set_result(None)
         except BaseException as error:
             outcome.set_exception(error)
         if not feed.stopping.is_set():
@@ -75,7 +76,7 @@ class Ingest:
             if not is_stored(self._database, debate, window.sentence):
                 await self._submit(Job(window=window, heard_at=entry.heard_at))
 
-    async def _pump(self, entries: faust.ChannelT[Any], source: Future[None]) -> None:
+    async def _pump(self, entries: Any, source: Future[None]) -> None:
         """Follows the log from its start. Flushes go through it too, so a restart repeats them."""
         position, last_input = 0, time.monotonic()
         while True:

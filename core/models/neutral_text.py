@@ -11,7 +11,8 @@ Pence Kaine Harris Vance Walz Sanders Warren Buttigieg Klobuchar Bloomberg Pelos
 Gingrich Cruz Rubio DeSantis Haley Newsom"""
 _GIVEN_NAMES = """Franklin Harry Dwight Adlai John Jack Richard Dick Lyndon Barry Hubert George
 Gerald Jerry Jimmy Ronald Walter Geraldine Michael Mike Dan Lloyd Bill William Al Albert Ross Bob
-Robert Joseph Sarah Paul Tim JD Elizabeth Pete Amy Nancy Mitch Chuck Newt Ted Marco Ron Nikki Gavin"""
+Robert Joseph Sarah Paul Tim JD Elizabeth Pete Amy Nancy Mitch Chuck Newt Ted Marco Ron Nikki
+Gavin"""
 # These stand for a candidate even without the surname.
 _FAMILIAR_NAMES = "Donald Hillary Joe Kamala Barack Mitt Bernie"
 _TYPOGRAPHY = str.maketrans(

@@ -90,11 +90,10 @@ def _check_kind(data: bytes) -> bool:
         raise DebatewatchError("it is a recording. Use: debatewatch live --id ID --audio FILE")
     if kind.extension not in ("xlsx", "xls", "ods", "zip"):
         raise DebatewatchError(f"it is a {kind.extension} file. Save the transcript as plain text.")
-    if zipfile.is_zipfile(archive := io.BytesIO(data)):
-        if sum(each.file_size for each in zipfile.ZipFile(archive).infolist()) > 4 * MAX_FILE_BYTES:
-            raise DebatewatchError(
-                f"it unpacks to over {4 * MAX_FILE_BYTES // 10**6} MB. Split it."
-            )
+    archive = io.BytesIO(data)
+    members = zipfile.ZipFile(archive).infolist() if zipfile.is_zipfile(archive) else []
+    if sum(member.file_size for member in members) > 4 * MAX_FILE_BYTES:
+        raise DebatewatchError(f"it unpacks to over {4 * MAX_FILE_BYTES // 10**6} MB. Split it.")
     return True
 
 

@@ -26,7 +26,7 @@ def _search(web: Web, query: str, page_size: int, sort: str) -> Iterator[dict[st
         body = {"query": query, "pageSize": page_size, "offsetMark": mark, "sorts": order}
         reply = web.json("/search", body=body | {"historical": True}) or {}
         yield from reply.get("results") or []
-        mark = reply.get("offsetMark") if reply.get("results") else ""
+        mark = reply.get("offsetMark", "") if reply.get("results") else ""
 
 
 def _documents(web: Web, results: Iterable[dict[str, Any]]) -> Iterator[Document]:

@@ -62,7 +62,7 @@ class Web:
         limiter = LimiterAdapter(per_second=service.requests_per_second, max_retries=retry)
         self._session.mount(service.url, limiter)
         product = f"debatewatch/{metadata.version('debatewatch')} ({contact})"
-        self._session.headers["User-Agent"] = f"{product} requests/{requests.__version__}"
+        self._session.headers["User-Agent"] = f"{product} requests/{metadata.version('requests')}"
 
     @property
     def has_key(self) -> bool:

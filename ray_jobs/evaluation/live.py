@@ -65,7 +65,7 @@ def evaluate(archive: Archive, analysis: Analysis, split: Split) -> list[dict[st
         )
 
     truth = Truth.of(target)
-    about = {"protocol": "live", "split": split, "sentences": len(truth.types)}
+    about: dict[str, Any] = {"protocol": "live", "split": split, "sentences": len(truth.types)}
     about["fallacious"] = int(truth.fallacious.sum())
     rows = [about | {"system": name} | score(truth, found) for name, found in systems.items()]
 

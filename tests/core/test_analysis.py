@@ -1,0 +1,90 @@
+import datetime
+
+import pytest
+
+from core.analysis import Analysis, EvidenceUnavailableError
+from core.dates import last_day
+from core.models.detector import Detector
+from core.queries import build_query
+from core.records import Fragment, Relation
+from core.transcripts.segmenter import segment
+from core.windows import Windower
+from debatewatch import read_transcript
+from tests.support import DEMO
+
+DAY = datetime.date(1960, 9, 26)
+
+
+def windows(sentences, day=DAY):
+    return list(Windower("debate", day).windows(sentences))
+
+
+def spoken(*texts):
+    return windows(segment(Fragment(speaker="ROE", text=text) for text in texts))
+
+
+@pytest.mark.parametrize("day", [DAY, datetime.date(1987, 1, 27), datetime.date(2020, 2, 4)])
+def test_every_sentence_gets_five_passages_dated_before_the_debate(analysis, day):
+    # The last two are days of an address in the starter, which must itself stay hidden.
+    results = list(analysis.run(windows(read_transcript(DEMO)[:25], day)))
+    assert all(len(result.evidence) == 5 for result in results)
+    for passage in (passage for result in results for passage in result.evidence):
+        assert last_day(passage.date) < day if passage.date else passage.collection == "definitions"
+
+
+def test_a_result_does_not_change_when_later_sentences_are_removed(analysis, tmp_path):
+    text = DEMO.read_text("utf-8")
+    shortened = tmp_path / "shortened.txt"
+    shortened.write_text(text[: text.index("He has been bought")], "utf-8")
+    # A detector of its own, so that nothing is shared through the cache of vectors.
+    alone = Analysis(Detector(), analysis.evidence)
+    start = list(alone.run(windows(read_transcript(shortened))))
+    assert len(start) == 8
+    assert start == list(analysis.run(windows(read_transcript(DEMO)[:20])))[:8]
+
+
+def test_an_insult_is_flagged_and_a_plain_fact_is_not(analysis):
+    (fact,) = analysis.run(spoken("The committee will meet again in March."))
+    (insult,) = analysis.run(spoken("He is a liar and a total disgrace, and he has no character."))
+    assert insult.flagged
+    assert insult.type in ("ad_hominem", "appeal_to_emotion")
+    assert not fact.flagged
+    assert sum(insult.type_probabilities.values()) == pytest.approx(1, abs=0.001)
+
+
+def test_swapping_names_and_parties_moves_no_score(analysis):
+    (one,) = analysis.run(spoken("Donald Trump and the Republicans have wrecked this country."))
+    (other,) = analysis.run(spoken("Joe Biden and the Democrats have wrecked this country."))
+    assert one.probability == other.probability
+
+
+def test_int8_stays_close_to_full_precision(analysis):
+    pairs = zip(
+        Analysis(analysis.detector, None).run(windows(read_transcript(DEMO))),
+        Analysis(Detector(int8=False), None).run(windows(read_transcript(DEMO))),
+        strict=True,
+    )
+    gaps = [abs(quick.probability - exact.probability) for quick, exact in pairs]
+    assert sum(gaps) / len(gaps) < 0.02
+
+
+def test_detection_goes_on_when_the_knowledge_base_is_down(analysis):
+    class Down:
+        version = ""
+
+        def search(self, *_, **__):
+            raise EvidenceUnavailableError("down")
+
+    sentence = spoken("This deal is a total disaster.")
+    (result,) = Analysis(analysis.detector, Down()).run(sentence)
+    assert (result.evidence, result.evidence_status) == ((), "unavailable")
+    assert result.probability == next(analysis.run(sentence)).probability
+
+
+def test_the_three_query_forms():
+    window = spoken("Taxes fell.", "Jobs grew.")[-1]
+    relations = [Relation(source=0, target=1, label="support", probability=0.9)]
+    assert build_query(window, relations, "sentence") == "Jobs grew."
+    assert build_query(window, relations, "relations") == "Jobs grew. Taxes fell."
+    assert build_query(window, relations, "labels") == "Taxes fell. supports Jobs grew."
+    assert build_query(window, [], "labels") == "Jobs grew."

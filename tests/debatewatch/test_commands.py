@@ -1,0 +1,113 @@
+import csv
+import io
+import signal
+import subprocess
+import sys
+
+import pyarrow.parquet
+import pytest
+
+import debatewatch
+from tests.support import DEMO, DEMO_DATE, wait_until
+
+REPLAY = ("replay", DEMO, "--date", DEMO_DATE, "--id", "demo", "--no-dashboard")
+HOSTILE = 'ROE: =SUM(A1) is a <script>alert(1)</script> disgrace, a "total" disaster.'
+
+
+def test_a_result_has_the_documented_fields(demo_results):
+    assert [result["seq"] for result in demo_results] == list(range(47))
+    assert (
+        list(demo_results[0])
+        == (
+            "version debate seq speaker start text probability flagged flag_start type "
+            "type_probabilities relations evidence evidence_status explanation model kb"
+        ).split()
+    )
+    assert any(result["relations"] for result in demo_results)
+    assert all(result["flagged"] == (result["flag_start"] is not None) for result in demo_results)
+    assert any(result["flag_start"] == result["seq"] - 1 for result in demo_results)
+
+
+def test_replay_and_analyze_agree(cli, demo_results):
+    cli.run(*REPLAY)
+    assert cli.exported("demo") == demo_results
+
+
+def test_the_python_api_and_analyze_agree(demo_results):
+    results = debatewatch.analyze(DEMO, date=DEMO_DATE, id="demo")
+    assert [result.model_dump(mode="json") for result in results] == demo_results
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_a_stopped_replay_resumes_to_the_same_results(cli, demo_results, stop):
+    replay = cli.start(*REPLAY, "--speed", "20")
+    wait_until(lambda: cli.health("demo").analysed >= 8)
+    replay.send_signal(stop)
+    assert replay.wait(30) == (130 if stop == signal.SIGINT else -9)
+    assert "Traceback" not in replay.log.read_text()
+    assert cli.health("demo").analysed < len(demo_results)
+    cli.run(*REPLAY)
+    assert cli.exported("demo") == demo_results
+
+
+def test_another_transcript_never_overwrites_a_stored_debate(cli):
+    first, second = cli.folder / "first.txt", cli.folder / "second.txt"
+    first.write_text("ROE: Good evening. Thank you.")
+    second.write_text("DOE: Good morning.")
+    options = ("--date", DEMO_DATE, "--id", "same", "--no-dashboard")
+    cli.run("replay", first, *options)
+    assert "--replace" in cli.run("replay", second, *options, ok=False).stderr
+    assert len(cli.exported("same")) == 2
+    cli.run("replay", second, *options, "--replace")
+    assert [result["text"] for result in cli.exported("same")] == ["Good morning."]
+
+
+def test_exports_keep_text_as_text(cli):
+    (cli.folder / "2020-01-01.txt").write_text(HOSTILE)
+    cli.run("replay", "2020-01-01.txt", "--id", "x", "--no-dashboard")
+    spoken = HOSTILE.removeprefix("ROE: ")
+    (row,) = csv.DictReader(io.StringIO(cli.run("export", "x", "--format", "csv").stdout))
+    assert row["text"] == f"'{spoken}"
+    cli.run("export", "x", "--output", "x.parquet")
+    assert pyarrow.parquet.read_table(cli.folder / "x.parquet")["text"].to_pylist() == [spoken]
+    report = cli.run("export", "x", "--format", "html").stdout
+    assert "&lt;script&gt;" in report
+    assert "<script" not in report
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("analyze", DEMO), "--date"),
+        (("analyze", DEMO, "--date", "3/10/2000"), "ambiguous"),
+        (("analyze", "absent.txt", "--date", DEMO_DATE), "absent.txt"),
+        (("export", "absent"), "No debate is stored"),
+        (("replay", DEMO, "--date", DEMO_DATE, "--speed", "0"), "--speed"),
+        (("dashboard", "--host", "192.0.2.1"), "DEBATEWATCH_TOKEN"),
+        (("worker",), "DEBATEWATCH_KAFKA"),
+    ],
+)
+def test_bad_input_names_the_cause(cli, arguments, cause):
+    done = cli.run(*arguments, ok=False)
+    assert cause in done.stderr
+    assert not done.stdout
+
+
+def test_an_archived_debate_is_named_by_its_date(cli, data):
+    cli.env["DEBATEWATCH_DATA"] = str(data)
+    assert {each["speaker"] for each in cli.json("transcript", "2020-10-07")} == {
+        "PAGE",
+        "PENCE",
+        "HARRIS",
+    }
+    assert "2020-10-07" in cli.run("transcript", "2020-10-08", ok=False).stderr
+
+
+def test_the_live_path_imports_no_training_library_and_reports_to_no_one(demo_results):
+    script = f"""
+import os, sys, debatewatch
+next(debatewatch.analyze({str(DEMO)!r}, date="2020-01-01"))
+print(sorted({{"torch", "ray", "transformers", "sklearn"}} & set(sys.modules)))
+print(os.environ["ORT_DISABLE_TELEMETRY"])
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n1\n"

@@ -1,0 +1,82 @@
+"""Runs the product as a user does."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+DEMO = Path(__file__).parent.parent / "debatewatch" / "fictional-debate.txt"
+DEMO_DATE = "1988-09-25"
+
+
+def need(present, what):
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+    return value
+
+
+class Cli:
+    """The command line, with a state folder of its own. Ends what it started."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.home = folder / "home"
+        self.env = {"DEBATEWATCH_HOME": str(self.home)}
+        self._started = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self._started:
+            process.kill()
+            process.wait()
+
+    def _call(self, arguments):
+        command = [sys.executable, "-m", "debatewatch", *map(str, arguments)]
+        return {"args": command, "env": os.environ | self.env, "cwd": self.folder}
+
+    def run(self, *arguments, stdin="", ok=True):
+        done = subprocess.run(
+            **self._call(arguments), input=stdin, capture_output=True, text=True, timeout=500
+        )
+        assert (done.returncode == 0) == ok, done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def json(self, *arguments):
+        return [json.loads(line) for line in self.run(*arguments, "--json").stdout.splitlines()]
+
+    def exported(self, debate):
+        return [json.loads(line) for line in self.run("export", debate).stdout.splitlines()]
+
+    def start(self, *arguments):
+        log = self.folder / f"process-{len(self._started)}.log"
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                **self._call(arguments), stdin=subprocess.PIPE, stdout=output, stderr=output
+            )
+        process.log = log
+        self._started.append(process)
+        return process
+
+    def health(self, debate):
+        from streams.store.database import Database
+        from streams.store.debates import health
+
+        database = Database(self.home)
+        try:
+            return health(database, debate)
+        finally:
+            database.close()
