@@ -75,7 +75,7 @@ def analysis_agents(
         return job.model_copy(update={"result": analysis.retrieve(job.window, job.result)})
 
     def agent(step: Callable[[Job], Job], inbox: str, forward: Emit) -> Any:
-        async def process(stream: faust.Stream[Any]) -> None:
+        async def process(stream: Any) -> None:
             # Faust would acknowledge an event that a shutdown or an error cut short.
             unacknowledged = stream.noack()
             async for event in unacknowledged.events():
