@@ -1,6 +1,7 @@
 """Dates as people write them, and the rule that decides what a debate may see."""
 
 import calendar
+import contextlib
 import datetime
 import functools
 import re
@@ -9,7 +10,7 @@ from dateutil import parser
 
 from core.errors import DebatewatchError
 
-_ISO = re.compile(r"\d{4}(-(0[1-9]|1[0-2]))?")
+_ISO = re.compile(r"[0-9]{4}(-(?!00)[0-9]{2}){0,2}")
 # A part that the text leaves out differs between these two defaults.
 _DEFAULTS = datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 2)
 
@@ -38,8 +39,9 @@ def _read(text: str, *, day_first: bool) -> str:
 def readings(text: str) -> tuple[str, str]:
     """The text as an ISO year, month or day: read month first, then day first."""
     text = text.strip()
-    if _ISO.fullmatch(text) and not text.startswith("0"):
-        return text, text
+    with contextlib.suppress(ValueError):
+        if _ISO.fullmatch(text) and last_day(text):
+            return text, text
     return _read(text, day_first=False), _read(text, day_first=True)
 
 

@@ -7,7 +7,7 @@ _BLOCKS = "p div br li tr h1 h2 h3 h4 h5 h6 blockquote pre section article hr dt
 _BREAK = "\u2029"
 
 
-def parse_page(html: str) -> BeautifulSoup:
+def parse_page(html: str | bytes) -> BeautifulSoup:
     """The page without its scripts and menus, with its blocks marked for `lines_of`."""
     page = BeautifulSoup(html, "lxml")
     for element in page.find_all(_FURNITURE):

@@ -4,8 +4,10 @@ import collections
 import contextlib
 import hashlib
 import logging
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import IO
 
 import more_itertools
 from filelock import FileLock, Timeout
@@ -42,42 +44,46 @@ def embed_here(batches: Batches, embedder: str, count: int) -> Iterator[list[Emb
         yield embed_documents(batch, loaded)
 
 
-def _revisions(documents: Iterable[Document]) -> tuple[dict[str, str], set[str]]:
-    """Each document's revision by its key, and the collections. Checks all input before writing."""
-    revisions: dict[str, str] = {}
-    names = set()
-    for document in documents:
-        revision = document.revision
-        if revisions.setdefault(document.key, revision) != revision:
-            raise DebatewatchError(
-                f"Two different documents in {document.collection} have the id {document.id!r}. "
-                "Give each its own."
-            )
-        names.add(document.collection)
-    if not revisions:
-        raise DebatewatchError("The files hold no documents, so there is nothing to index.")
-    return revisions, names
-
-
 def _whole_revisions(keys: Iterable[str]) -> set[str]:
     """The revisions that have all their passages stored."""
     stored = collections.Counter((key.rsplit("-", 2)[0], key.rsplit("-", 1)[1]) for key in keys)
     return {revision for (revision, count), have in stored.items() if have == int(count)}
 
 
-def _batches(documents: Iterable[Document], wanted: set[str]) -> Batches:
-    def once(document: Document) -> bool:
-        chosen = document.key in wanted
-        wanted.discard(document.key)
-        return chosen
+class _Changes:
+    """What a build must add. It waits in a file, so that all input is checked before any write."""
 
-    return more_itertools.constrained_batches(
-        filter(once, documents),
-        _BATCH_CHARACTERS,
-        BATCH_DOCUMENTS,
-        get_len=lambda document: len(document.text),
-        strict=False,
-    )
+    def __init__(
+        self, documents: Iterable[Document], stored: Iterable[str], spool: IO[str]
+    ) -> None:
+        self.revisions: dict[str, str] = {}
+        self.collections: set[str] = set()
+        self.count, self._spool = 0, spool
+        whole = _whole_revisions(stored)
+        for document in documents:
+            key, revision = document.key, document.revision
+            if key not in self.revisions and revision not in whole:
+                spool.write(document.model_dump_json() + "\n")
+                self.count += 1
+            if self.revisions.setdefault(key, revision) != revision:
+                raise DebatewatchError(
+                    f"Two different documents in {document.collection} have the id "
+                    f"{document.id!r}. Give each its own."
+                )
+            self.collections.add(document.collection)
+        if not self.revisions:
+            raise DebatewatchError("The files hold no documents, so there is nothing to index.")
+
+    def batches(self) -> Batches:
+        self._spool.seek(0)
+        lines = more_itertools.constrained_batches(
+            self._spool, _BATCH_CHARACTERS, BATCH_DOCUMENTS, strict=False
+        )
+        return (list(map(Document.model_validate_json, batch)) for batch in lines)
+
+    def outdate(self, key: str, collection: str, *, prune: bool) -> bool:
+        current = self.revisions.get(key.partition("-")[0])
+        return not key.startswith(current) if current else prune and collection in self.collections
 
 
 @contextlib.contextmanager
@@ -96,44 +102,46 @@ def _sole_writer(location: Location) -> Iterator[None]:
 
 def build(
     location: Location,
-    documents: Callable[[], Iterable[Document]],
+    documents: Iterable[Document],
     *,
     prune: bool = False,
     embedding: Embedding = embed_here,
 ) -> BuildReport:
-    """Adds and updates documents. `prune` also drops what their collections no longer hold.
-
-    `documents` is called twice, so that their text is never all in memory.
-    """
-    revisions, names = _revisions(documents())
-    with _sole_writer(location), contextlib.closing(location.connect()) as milvus:
-        stored = milvus.keys()
-        whole = _whole_revisions(stored)
-        wanted = {key for key, revision in revisions.items() if revision not in whole}
-        indexed = len(wanted)
-
-        def is_stale(key: str) -> bool:
-            current = revisions.get(key.partition("-")[0])
-            return not key.startswith(current) if current else prune and stored[key] in names
-
-        stale = list(filter(is_stale, stored))
+    """Adds and updates documents. `prune` also drops what their collections no longer hold."""
+    with (
+        _sole_writer(location),
+        contextlib.closing(location.connect()) as milvus,
+        tempfile.TemporaryFile("w+", encoding="utf-8", dir=location.folder) as spool,
+    ):
+        previous = None if location.server else location.shelf.open()
+        published = previous.keys() if previous else {}
+        if published and not milvus.exists:
+            raise DebatewatchError(
+                f"{location.folder} has snapshots but its Milvus data is gone. Restore it, or "
+                "delete the folder and build everything again."
+            )
+        # Listing Milvus is slow, and needless if the last build finished.
+        stored = published if previous and milvus.version == previous.version else milvus.keys()
+        changes = _Changes(documents, stored, spool)
+        stale = [key for key, name in stored.items() if changes.outdate(key, name, prune=prune)]
         keys = stored.keys() - stale
-        if wanted:
-            with tqdm(desc="Indexing", total=indexed, unit=" documents") as progress:
-                for rows in embedding(_batches(documents(), wanted), location.embedder, indexed):
-                    if not milvus.exists:
-                        milvus.create(len(rows[0]["vector"]))
-                    milvus.upsert(rows)
-                    keys.update(row["key"] for row in rows)
-                    progress.update(sum(row["key"].split("-")[2] == "0" for row in rows))
+
+        if milvus.exists:
+            milvus.stamp()
+        with tqdm(desc="Indexing", total=changes.count, unit=" documents") as progress:
+            added = embedding(changes.batches(), location.embedder, changes.count)
+            for rows in added if changes.count else ():
+                if not milvus.exists:
+                    milvus.create(len(rows[0]["vector"]))
+                milvus.upsert(rows)
+                keys.update(row["key"] for row in rows)
+                progress.update(sum(row["key"].split("-")[2] == "0" for row in rows))
         milvus.delete(stale)
 
         digest = hashlib.sha256("".join(sorted(keys)).encode()).hexdigest()[:12]
         version = f"{index_name(location.embedder)}-{digest}"
-        if location.server:
-            milvus.stamp(version)
-        elif (previous := location.shelf.open()) is None or previous.version != version:
-            published = set(previous.table["key"].to_pylist()) if previous else set()
-            added = milvus.fetch(sorted(keys - published))
-            location.shelf.publish(version, previous, list(published - keys), added)
-    return BuildReport(len(revisions), indexed, len(stale), len(keys), version)
+        if not location.server and (previous is None or previous.version != version):
+            fetched = milvus.fetch(sorted(keys - published.keys()))
+            location.shelf.publish(version, previous, list(published.keys() - keys), fetched)
+        milvus.stamp(version)
+    return BuildReport(len(changes.revisions), changes.count, len(stale), len(keys), version)

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import io
 import json
 import re
 import zlib
@@ -34,7 +35,8 @@ _BLOCK_BYTES = 1 << 22
 
 def _document(place: str, collection: str, fields: dict[str, Any]) -> Document:
     given = {name.strip().lower(): value for name, value in fields.items() if value is not None}
-    given.setdefault("id", hashlib.sha256(str(sorted(given.items())).encode()).hexdigest()[:16])
+    if "id" not in given:
+        given["id"] = hashlib.sha256(ascii(sorted(given.items())).encode()).hexdigest()[:16]
     try:
         return Document.model_validate(given | {"collection": collection})
     except ValidationError as error:
@@ -48,7 +50,7 @@ def _lines(path: Path) -> Iterator[str]:
             block += file.readline(MAX_FILE_BYTES)
             if len(block) >= MAX_FILE_BYTES:
                 raise DebatewatchError(f"a line is over {MAX_FILE_BYTES // 10**6} MB. Split it.")
-            yield from re.split(r"\r\n|[\r\n]", decode(block).removesuffix("\n").removesuffix("\r"))
+            yield from io.StringIO(decode(block), newline=None)
 
 
 def _read_records(path: Path) -> Iterator[Document]:

@@ -17,6 +17,7 @@ from kb.documents import Passage, first_hidden_day, titled
 from kb.snapshot import Hit, summarise
 
 FORMAT_VERSION = 1
+UNFINISHED = "unfinished"
 _FIELDS = list(Passage.model_fields)
 _BATCH = 2000
 _SEARCH_SECONDS = 3.0
@@ -125,9 +126,10 @@ class MilvusIndex:
     def version(self) -> str:
         with _reaching():
             properties = self._client.describe_collection(self._name).get("properties", {})
-        return str(properties.get("debatewatch.version", "unfinished"))
+        return str(properties.get("debatewatch.version", UNFINISHED))
 
-    def stamp(self, version: str) -> None:
+    def stamp(self, version: str = UNFINISHED) -> None:
+        """Records which version the collection holds, or that a build is changing it."""
         with _reaching():
             self._client.alter_collection_properties(self._name, {"debatewatch.version": version})
 

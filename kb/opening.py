@@ -37,7 +37,7 @@ def open_index(location: Location, version: str | None = None) -> Index:
     starter = dataclasses.replace(location, folder=cache_folder() / f"starter-{STARTER_VERSION}")
     if (snapshot := starter.shelf.open()) is None:
         log.info("No knowledge base yet: indexing the starter (first run only)")
-        build(starter, starter_documents)
+        build(starter, starter_documents())
         return open_index(starter)
     return snapshot
 

@@ -1,11 +1,13 @@
 """Cross-encoders that score a passage against a query."""
 
+import functools
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
 from scipy.special import expit
 
-from core.models.graph import CompiledGraph
+from core.models.graph import CORES, CompiledGraph
 from kb.embedders import WEIGHTS
 
 RerankerName = Literal["fast", "accurate"]
@@ -18,8 +20,11 @@ RERANKERS: dict[RerankerName, tuple[str, int]] = {
 
 class Reranker:
     def __init__(self, name: RerankerName) -> None:
-        self._graph = CompiledGraph(WEIGHTS / name)
+        self._graph = CompiledGraph(WEIGHTS / name, threads=1)
+        # A passage on each core is quicker than all the cores on one passage.
+        self._pool = ThreadPoolExecutor(CORES, "reranker")
 
     def score(self, query: str, passages: Sequence[str]) -> list[float]:
         """Relevance from 0 to 1."""
-        return [float(expit(self._graph(query, passage)[0])) for passage in passages]
+        logits = self._pool.map(functools.partial(self._graph, query), passages)
+        return [float(expit(logit[0])) for logit in logits]

@@ -17,15 +17,15 @@ from kb.snapshot import Hit
 STRATEGIES = ("hybrid", "similarity", "bm25")
 TOP_K = 5
 _RRF_K = 60
-_LEG = 30
+LEG = 30
 # Each leg looks this deep, to still have its candidates once near-duplicates are dropped.
 _LEG_DEPTH = 60
 _NEAR_DUPLICATE = 0.6
 # How many candidates each cross-encoder reads, in turn.
 Cascade = Sequence[tuple[RerankerName, int]]
 QUICK: Cascade = (("fast", 8),)
-THOROUGH: Cascade = (("fast", 2 * _LEG), ("accurate", 12))
-PAPER: Cascade = (("accurate", 2 * _LEG),)
+THOROUGH: Cascade = (("fast", 2 * LEG), ("accurate", 12))
+PAPER: Cascade = (("accurate", 2 * LEG),)
 
 
 class Index(Protocol):
@@ -104,7 +104,7 @@ class KnowledgeBase:
         if len(legs) == 1:
             return distinct(legs[0], TOP_K)
         hits = distinct(
-            fuse(distinct(leg, min(_LEG, 2 * cascade[0][1])) for leg in legs), cascade[0][1]
+            fuse(distinct(leg, min(LEG, 2 * cascade[0][1])) for leg in legs), cascade[0][1]
         )
         for name, count in cascade:
             passages = [passage for passage, _ in hits[:count]]

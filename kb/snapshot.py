@@ -54,7 +54,13 @@ class Snapshot:
         self.postings = scipy.sparse.csc_array(
             tuple(map(mapped, _POSTINGS)), shape=(len(self.table), bm25.TERMS)
         )
-        self._days = self.table["day"].to_numpy()
+        # Arrow's own conversion would import pandas, which takes seconds.
+        self._days = np.from_dlpack(self.table["day"].chunk(0))
+
+    def keys(self) -> dict[str, str]:
+        """The collection of each passage, by its key."""
+        columns = self.table.select(["key", "collection"]).to_pydict().values()
+        return dict(zip(*columns, strict=True))
 
     def _visible(self, before: datetime.date | None) -> int:
         return int(np.searchsorted(self._days, first_hidden_day(before)))
@@ -65,7 +71,7 @@ class Snapshot:
         rows = np.flatnonzero(scores > floor)
         # Of equal scores, the newest passage comes first.
         rows = rows[np.lexsort((-rows, -scores[rows]))][:limit]
-        records = self.table.take(rows).to_pylist()
+        records = [self.table.slice(row, 1).to_pylist()[0] for row in rows]
         return [
             (Passage.model_construct(**record), float(scores[row]))
             for record, row in zip(records, rows, strict=True)

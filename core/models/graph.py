@@ -29,6 +29,7 @@ Floats = NDArray[np.float32]
 GRAPH_FILE = "graph.onnx"
 ADAPTER_FILE = "adapter_model.safetensors"
 ADAPTER_CONFIG_FILE = "adapter_config.json"
+CORES = min(4, os.cpu_count() or 1)
 _COMPILER_VERSION = "1"
 
 
@@ -120,7 +121,7 @@ def _compile(folder: Path, manifest: GraphManifest, output: Path, *, int8: bool)
 class CompiledGraph:
     """Runs one input at a time, so that no output depends on a batch."""
 
-    def __init__(self, folder: Path, *, int8: bool = True) -> None:
+    def __init__(self, folder: Path, *, int8: bool = True, threads: int = CORES) -> None:
         import onnxruntime
 
         manifest = GraphManifest.load(folder)
@@ -136,7 +137,7 @@ class CompiledGraph:
         self.tokenizer = HubModel(name=str(compiled)).tokenizer()
         self.tokenizer.enable_truncation(manifest.max_tokens)
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(4, os.cpu_count() or 1)
+        options.intra_op_num_threads = threads
         # Several sessions take turns, and idle ones must not spin on the cores.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(

@@ -16,8 +16,8 @@ _COLON_LABEL = re.compile(
 )
 _STAMPED_LABEL = re.compile(rf"(?P<label>[^\W\d_][^:!?.,]{{0,40}}?) {_STAMP}$()")
 _PERIOD_LABEL = re.compile(
-    r"(?P<label>(?:M[rs]s?\.|Dr\.|The|Senator|Governor|(?:Vice )?President) [A-Z][A-Z'’ -]{2,30})"
-    r"\.(?: |$)()()"
+    r"(?P<label>(?:M[RSrs][Ss]?\.|Dr\.|The|Senator|Governor|(?:Vice )?President) "
+    r"[A-Z][A-Z'’ -]{2,30})[.;](?: |$)()()"
 )
 _INNER_LABEL = re.compile(r"(?<=[.?!…)\]-] )(?=([A-Z][A-Z'’]{2,30}): )")
 _PARTICLES = frozenset("van von de del da di la le bin al el of the and".split())

@@ -14,7 +14,7 @@ from core.transcripts.labels import LabelReader
 _LONGEST_PREAMBLE = 250
 _FURNITURE = re.compile(
     r"\s*(#+ |https?://\S+\s*$|(copyright )?©|copyright \d{4}|.{0,80}all rights reserved\W*$|"
-    r"(advertisement|end( of (transcript|debate))?|page \d+( of \d+)?)\s*$|[-=_*]{3,}\s*$)",
+    r"(advertisement|end( of (transcript|debate))?|(page|part) \d+( of \d+)?)\s*$|[-=_*]{3,}\s*$)",
     re.IGNORECASE,
 )
 

@@ -136,7 +136,8 @@ def workbook_rows(data: bytes, chosen: Columns) -> Iterator[Row]:
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = {
-            name: workbook.get_sheet_by_name(name).to_python() for name in workbook.sheet_names
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
+            for name in workbook.sheet_names
         }
     except CalamineError as error:
         raise DebatewatchError(

@@ -7,7 +7,7 @@ import sys
 import click
 
 from core.errors import DebatewatchError
-from debatewatch.cli import files, knowledge, monitor, research
+from debatewatch.cli import bench, files, knowledge, monitor, research
 
 _OUR_LOGGERS = ("core", "kb", "streams", "ray_jobs", "dashboard", "debatewatch")
 _EXTRA_MODULES = {"model2vec", "peft", "ray", "sentence_transformers", "sklearn", "spacy"}
@@ -20,7 +20,7 @@ def cli() -> None:
     """Follows a political debate and flags possible fallacies, with evidence dated before it."""
 
 
-for command in (*monitor.COMMANDS, *files.COMMANDS, knowledge.kb, *research.COMMANDS):
+for command in (*monitor.COMMANDS, *files.COMMANDS, knowledge.kb, *research.COMMANDS, bench.bench):
     cli.add_command(command)
 
 

@@ -51,7 +51,7 @@ def _build(
     settings = load_settings()
     report = build(
         settings.location(embedder),
-        lambda: itertools.chain(read_documents(paths), starter_documents() if starter else ()),
+        itertools.chain(read_documents(paths), starter_documents() if starter else ()),
         prune=prune,
         embedding=functools.partial(embed, home=settings.home, use_ray=use_ray),
     )

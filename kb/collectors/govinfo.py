@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from core.html_text import lines_of, parse_page
-from core.text_files import decode
 from kb.collectors.seeds import Topic
 from kb.collectors.web import NotFoundError, Web
 from kb.documents import MAX_TEXT_CHARACTERS, Document
@@ -40,9 +39,9 @@ def _documents(web: Web, results: Iterable[dict[str, Any]]) -> Iterator[Document
         if result.get("download", {}).get("txtLink"):
             # The link is not followed: it may name another host, which must not get the key.
             try:
-                page = decode(web.page(f"/packages/{'/granules/'.join(ids)}/htm"))
+                page = web.page(f"/packages/{'/granules/'.join(ids)}/htm").replace(b"\0", b"")
             except NotFoundError:
-                page = ""
+                page = b""
             text = " ".join(_PAGE_MARKER.sub("", " ".join(lines_of(parse_page(page)))).split())
         title = result.get("title") or ids[-1]
         is_bill = result.get("collectionCode") == "BILLS"

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from core.html_text import lines_of, parse_page
-from core.text_files import decode
 from kb.collectors.web import Web
 from kb.documents import Document
 
@@ -13,7 +12,7 @@ _LAST_ARTICLE = "30"
 
 
 def declaration(web: Web) -> Iterator[Document]:
-    page = "\n".join(lines_of(parse_page(decode(web.page("")))))
+    page = "\n".join(lines_of(parse_page(web.page(""))))
     _, *articles = re.split(r"^Article (\d\d?)\.?\n", page, flags=re.MULTILINE)
     for number, text in zip(articles[::2], articles[1::2], strict=True):
         yield Document(

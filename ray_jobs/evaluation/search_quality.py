@@ -1,0 +1,101 @@
+"""The default search and build beside the paper's: all-mpnet-base-v2, BM25 and MiniLM-L6."""
+
+import datetime
+import functools
+import random
+import tempfile
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+from sentence_transformers import CrossEncoder, SentenceTransformer
+from tqdm import tqdm
+
+from core.corpora.elecdeb import Archive
+from core.corpora.elecdeb_labels import load_split
+from kb.build import build
+from kb.documents import Document, Passage, first_hidden_day
+from kb.embedders import PAPER_EMBEDDERS
+from kb.location import Location
+from kb.rerankers import RERANKERS
+from kb.search import LEG, QUICK, THOROUGH, TOP_K, Cascade, KnowledgeBase, fuse
+
+CASCADES: Mapping[str, Cascade] = {"flags and kb search": THOROUGH, "other sentences": QUICK}
+_SHORTEST_QUERY = 12
+
+
+def _queries(archive: Archive, count: int) -> list[tuple[str, datetime.date]]:
+    sentences = [
+        (sentence.text, debate.date)
+        for debate in load_split(archive, "dev")
+        for sentence in debate.sentences
+        if len(sentence.text.split()) >= _SHORTEST_QUERY
+    ]
+    return random.Random(0).sample(sentences, count)
+
+
+def _discounted(gains: Iterable[float]) -> float:
+    return float(
+        sum(gain / np.log2(rank + 2) for rank, gain in zip(range(TOP_K), gains, strict=False))
+    )
+
+
+def compare_search(
+    archive: Archive, documents: Iterable[Document], *, one_in: int, queries: int
+) -> list[dict[str, Any]]:
+    """Both search the same passages. A passage's gain is the reference reranker's probability."""
+    subset = [each for each in documents if int(each.key, 16) % one_in == 0]
+    mpnet, judge = (
+        SentenceTransformer(PAPER_EMBEDDERS["sbert"]),
+        CrossEncoder(RERANKERS["accurate"][0]),
+    )
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        started = time.perf_counter()
+        build(location := Location(Path(folder)), subset)
+        our_seconds = time.perf_counter() - started
+        snapshot = location.shelf.open()
+    assert snapshot is not None
+    passages = [Passage(**row) for row in snapshot.table.to_pylist()]
+    started = time.perf_counter()
+    vectors = mpnet.encode([each.titled_text for each in passages], show_progress_bar=True)
+    stock_seconds = time.perf_counter() - started
+
+    knowledge = KnowledgeBase(snapshot, location.embedder)
+    scores: dict[str, list[float]] = {name: [] for name in ("reference", *CASCADES)}
+    for query, day in tqdm(_queries(archive, queries), "Searching"):
+
+        @functools.cache
+        def gain(passage: Passage, query: str = query) -> float:
+            return float(expit(judge.predict([(query, passage.titled_text)])[0]))
+
+        visible = sum(each.day < first_hidden_day(day) for each in passages)
+        nearest = np.argsort(-(vectors[:visible] @ mpnet.encode(query)))[:LEG]
+        legs = [(passages[row], 0.0) for row in nearest], snapshot.matching(query, day, LEG)
+        found: dict[str, Sequence[Passage]] = {
+            "reference": sorted((each for each, _ in fuse(legs)), key=gain, reverse=True)[:TOP_K]
+        }
+        for name, cascade in CASCADES.items():
+            found[name] = [each for each, _ in knowledge.ranked(query, day, cascade)]
+        pool = {passage for ranking in found.values() for passage in ranking}
+        ideal = _discounted(sorted(map(gain, pool), reverse=True))
+        for name, ranking in found.items():
+            scores[name].append(_discounted(map(gain, ranking)) / ideal)
+
+    rows: list[dict[str, Any]] = [
+        {
+            "documents": len(subset),
+            "build_seconds": round(our_seconds, 1),
+            "stock_embedding_seconds": round(stock_seconds, 1),
+            "build_speedup": round(stock_seconds / our_seconds, 1),
+        }
+    ]
+    reference = float(np.mean(scores["reference"]))
+    for name, values in scores.items():
+        ndcg = float(np.mean(values))
+        rows.append(
+            {"search": name, "ndcg_at_5": round(ndcg, 3), "share": round(ndcg / reference, 3)}
+        )
+    return rows
