@@ -34,7 +34,7 @@ def _signed_in() -> bool:
 
 st.set_page_config("debatewatch", layout="wide")
 st.html(
-    f"<style>{render('style.css')} .stMainBlockContainer {{ padding: 2.5rem 2rem 1rem; }}</style>"
+    f"<style>{render('style.css')} .stMainBlockContainer {{ padding: 3.7rem 2rem 1rem; }}</style>"
 )
 if _signed_in():
     live_page(_database())

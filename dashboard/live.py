@@ -28,7 +28,9 @@ def _queue(debate: str, found: Sequence[Flag]) -> Flag:
     shown = st.session_state.get(length, _QUEUE_PAGE)
     with st.container(height=_PANE_HEIGHT, border=False, gap="small"):
         for flag in found[:shown]:
-            with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            with st.container(
+                border=True, horizontal=True, wrap=False, vertical_alignment="center"
+            ):
                 _show("queued.html", flag=flag)
                 st.button(
                     "Shown" if flag is chosen else "Open",

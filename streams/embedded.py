@@ -10,6 +10,7 @@ import faust
 from core.analysis import Analysis
 from streams.agents import STAGES, Emit, analysis_agents, sender
 from streams.events import DeadLetter, Job
+from streams.feed import MAX_BACKLOG
 from streams.store.database import Database
 from streams.store.results import save
 
@@ -48,6 +49,8 @@ async def embedded_backend(database: Database, analysis: Analysis) -> AsyncItera
         await asyncio.to_thread(save, database, outcome)
 
     app = local_app("debatewatch-analysis")
-    stages = {name: app.channel(maxsize=_QUEUE) for name in STAGES}
+    # The whole backlog waits as sentences, so that the lag counts all of it.
+    sizes = dict.fromkeys(STAGES, _QUEUE) | {STAGES[0]: MAX_BACKLOG}
+    stages = {name: app.channel(maxsize=size) for name, size in sizes.items()}
     async with running(app, analysis_agents(app, analysis, stages, store)):
         yield sender(stages[STAGES[0]])

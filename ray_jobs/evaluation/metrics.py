@@ -88,7 +88,8 @@ def _measures(truth: Truth, predicted: Predictions, rows: Array) -> dict[str, fl
 def score(truth: Truth, predicted: Predictions) -> dict[str, dict[str, float]]:
     """Each measure with its 95% interval, from resampling sentences."""
     count, rng = len(truth.types), np.random.default_rng(0)
-    draws = [_measures(truth, predicted, rng.integers(0, count, count)) for _ in range(_RESAMPLES)]
+    samples = (rng.integers(0, count, count) for _ in range(_RESAMPLES))
+    draws = [_measures(truth, predicted, rows) for rows in samples if truth.fallacious[rows].any()]
     scores = {}
     for name, value in _measures(truth, predicted, np.arange(count)).items():
         low, high = np.quantile([draw[name] for draw in draws], [0.025, 0.975])

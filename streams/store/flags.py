@@ -31,10 +31,6 @@ class Flag:
     def strongest(self) -> Line:
         return max(self.lines, key=lambda line: line.probability)
 
-    @property
-    def quote(self) -> str:
-        return " ".join(line.text for line in self.lines)
-
 
 _LINES = "SELECT seq, speaker, start, text, probability, flag_start, type FROM results"
 

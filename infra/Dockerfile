@@ -1,0 +1,13 @@
+# Build from the repository's root. EXTRAS=[train] adds Ray and PyTorch.
+FROM python:3.11-slim
+ARG EXTRAS=""
+WORKDIR /src
+COPY . .
+RUN pip install --no-cache-dir uv \
+    && uv pip install --system --no-cache --compile-bytecode --constraints requirements.lock ".$EXTRAS" \
+    && useradd --create-home monitor \
+    && install -d -o monitor /state /home/monitor/.cache
+USER monitor
+WORKDIR /state
+ENV DEBATEWATCH_HOME=/state
+ENTRYPOINT ["debatewatch"]
