@@ -146,15 +146,14 @@ def monitor(
             _ingest(settings, database, debate, source, analysis, silence)
         )
         lock.release()
-        count = debates.health(database, debate.id).analysed
+        health = debates.health(database, debate.id)
         if not finished:
-            log.info(
-                "Stopped %s after %d sentences. The same command resumes it.", debate.id, count
-            )
+            hint = "" if afresh else " The same command resumes it."
+            log.info("Stopped %s after %d sentences.%s", debate.id, health.analysed, hint)
             return False
-        log.info("Finished %s: %d sentences.", debate.id, count)
-        if errors := debates.health(database, debate.id).errors:
-            log.warning("There are %d dead letters. List them with: debatewatch errors", errors)
+        log.info("Finished %s: %d sentences.", debate.id, health.analysed)
+        if health.errors:
+            log.warning("%d items failed. List them with: debatewatch errors", health.errors)
         if servers.dashboard:
             log.info("The dashboard stays open until Ctrl-C.")
             _until_interrupted(asyncio.Event().wait())

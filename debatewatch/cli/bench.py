@@ -57,3 +57,14 @@ def search(paths: tuple[Path, ...], one_in: int, queries: int) -> None:
     archive = Archive(load_settings().data)
     for row in compare_search(archive, read_documents(paths), one_in=one_in, queries=queries):
         print_json(row)
+
+
+@bench.command()
+@click.option("--passages", default=1_870_000, type=click.IntRange(1))
+def scale(passages: int) -> None:
+    """Build and search a temporary index of synthetic passages and vectors."""
+    from core.folders import cache_folder
+    from ray_jobs.evaluation.scale import measure_scale
+
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    print_json(measure_scale(passages, cache_folder()))

@@ -76,7 +76,7 @@ def _speed(text: str) -> float | None:
 
 def _replay(
     id: str | None, speed: str | None, replace: bool, no_worker: bool, **options: Any
-) -> None:
+) -> bool:
     from debatewatch.monitoring import monitor
     from debatewatch.settings import load_settings
     from streams.sources.replay import Replay
@@ -89,10 +89,9 @@ def _replay(
     debate = Debate(id or transcript.default_id, transcript.date, transcript.cast)
     log.info("Replaying %s, with evidence dated before %s", debate.id, debate.date)
     source = Replay(transcript.fragments, pace)
-    if not monitor(
+    return monitor(
         settings, debate, source, servers, keys=source.keys, afresh=replace, work=not no_worker
-    ):
-        sys.exit(_INTERRUPTED)
+    )
 
 
 @click.command()
@@ -125,7 +124,8 @@ def demo(**options: Any) -> None:
 @_stream_options
 def replay(**options: Any) -> None:
     """Stream a file, or an archived debate named by its date, through the agents."""
-    _replay(**options)
+    if not _replay(**options):
+        sys.exit(_INTERRUPTED)
 
 
 def _live_source(settings: "Settings", options: dict[str, Any]) -> "Source":
