@@ -1,8 +1,9 @@
 """The stateless Faust agents: relate, detect, retrieve. They run on channels or on topics."""
 
 import asyncio
+import contextlib
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -54,9 +55,10 @@ def _attempt(step: Callable[[Job], Job], payload: bytes | None, place: str) -> J
         )
 
 
+@contextlib.contextmanager
 def analysis_agents(
     app: faust.App, analysis: Analysis, stages: Mapping[str, faust.ChannelT[Any]], finish: Emit
-) -> list[Any]:
+) -> Iterator[list[Any]]:
     """Reads jobs from the first of `STAGES`, and gives results and dead letters to `finish`."""
     # One thread keeps inference off the event loop; each model call uses all the cores.
     inference = ThreadPoolExecutor(1, "inference")
@@ -90,4 +92,6 @@ def analysis_agents(
         return app.agent(stages[inbox], name=step.__name__)(process)
 
     forwards = [*(sender(stages[name]) for name in STAGES[1:]), finish]
-    return list(map(agent, (relate, detect, retrieve), STAGES, forwards))
+    # A step in flight must end before the interpreter does.
+    with inference:
+        yield list(map(agent, (relate, detect, retrieve), STAGES, forwards))

@@ -52,5 +52,6 @@ async def embedded_backend(database: Database, analysis: Analysis) -> AsyncItera
     # The whole backlog waits as sentences, so that the lag counts all of it.
     sizes = dict.fromkeys(STAGES, _QUEUE) | {STAGES[0]: MAX_BACKLOG}
     stages = {name: app.channel(maxsize=size) for name, size in sizes.items()}
-    async with running(app, analysis_agents(app, analysis, stages, store)):
-        yield sender(stages[STAGES[0]])
+    with analysis_agents(app, analysis, stages, store) as agents:
+        async with running(app, agents):
+            yield sender(stages[STAGES[0]])

@@ -57,8 +57,9 @@ def analysis():
     return load_settings().analysis()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Not for the whole run: while Playwright is open, its event loop blocks any other."""
     from playwright.sync_api import sync_playwright
 
     path = shutil.which("chromium") or shutil.which("google-chrome")

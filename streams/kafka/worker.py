@@ -24,8 +24,8 @@ def _credentials(cluster: Cluster) -> faust.SASLCredentials | faust.SSLCredentia
     return faust.SSLCredentials(context) if context else None
 
 
-def _app(cluster: Cluster, analysis: Analysis, scratch: str) -> faust.App:
-    app = faust.App(
+def _app(cluster: Cluster, scratch: str) -> faust.App:
+    return faust.App(
         f"{cluster.prefix}-workers",
         broker=[f"kafka://{address}" for address in cluster.addresses],
         broker_credentials=_credentials(cluster),
@@ -49,22 +49,21 @@ def _app(cluster: Cluster, analysis: Analysis, scratch: str) -> faust.App:
         stream_wait_empty=False,
         loop=asyncio.get_running_loop(),
     )
-    topics = {
-        name: app.topic(cluster.topic(name), key_serializer="raw", value_serializer="raw")
-        for name in (*STAGES, "results")
-    }
-    analysis_agents(app, analysis, topics, sender(topics["results"]))
-    return app
 
 
 async def work(cluster: Cluster, analysis: Analysis) -> None:
     with tempfile.TemporaryDirectory(prefix="debatewatch-faust-") as scratch:
-        app = _app(cluster, analysis, scratch)
-        try:
-            await app.start()
-            await app.wait_until_stopped()
-        finally:
-            await app.stop()
+        app = _app(cluster, scratch)
+        topics = {
+            name: app.topic(cluster.topic(name), key_serializer="raw", value_serializer="raw")
+            for name in (*STAGES, "results")
+        }
+        with analysis_agents(app, analysis, topics, sender(topics["results"])):
+            try:
+                await app.start()
+                await app.wait_until_stopped()
+            finally:
+                await app.stop()
 
 
 @contextlib.asynccontextmanager
