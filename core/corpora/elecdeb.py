@@ -46,6 +46,7 @@ class Archive:
     """The corpus, read from `data` or from its pinned download."""
 
     def __init__(self, data: Path | None) -> None:
+        self.data = data
         self.root = ELECDEB.open(data) / "data"
 
     @functools.cached_property

@@ -32,8 +32,11 @@ _RELATION = re.compile(r"^R\d+\t(Support|Attack) Arg1:(T\d+) Arg2:(T\d+)", re.MU
 
 @dataclass(frozen=True)
 class Fallacy:
+    """`words` are the labelled ones, if they are only a part of the sentence."""
+
     type: FallacyType
-    subtype: str
+    subtype: str | None
+    words: str | None = None
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,9 @@ def _fallacies(
         places = locator.find(row["text"])
         by_speaker = [p for p in places if sentences[p.start].speaker == row["Speaker"].upper()]
         for seq in (by_speaker or places or [range(0)])[0]:
-            fallacies.setdefault(seq, Fallacy(_TYPES[row["fallacy"]], row["subcategory"]))
+            quote, text = row["text"].strip(), sentences[seq].text
+            words = quote if quote in text and len(quote) < 0.8 * len(text) else None
+            fallacies.setdefault(seq, Fallacy(_TYPES[row["fallacy"]], row["subcategory"], words))
     return fallacies
 
 
