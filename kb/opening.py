@@ -5,7 +5,7 @@ import datetime
 import logging
 import time
 
-from core.analysis import EvidenceUnavailableError
+from core.analysis import Effort, EvidenceUnavailableError
 from core.errors import DebatewatchError
 from core.folders import cache_folder
 from core.records import Evidence
@@ -52,7 +52,7 @@ class _ServerEvidence:
         self.version = ""
 
     def search(
-        self, query: str, *, before: datetime.date | None, thorough: bool = True
+        self, query: str, *, before: datetime.date | None, effort: Effort = "deep"
     ) -> list[Evidence]:
         if time.monotonic() < self._next_attempt:
             raise EvidenceUnavailableError("Milvus was unreachable a moment ago.")
@@ -60,7 +60,7 @@ class _ServerEvidence:
             if self._connected is None:
                 self._connected = KnowledgeBase(open_index(self._location), self._location.embedder)
             self.version = self._connected.index.version
-            return self._connected.search(query, before=before, thorough=thorough)
+            return self._connected.search(query, before=before, effort=effort)
         except EvidenceUnavailableError as error:
             log.warning("Going on without evidence. %s", error)
             self._connected, self._next_attempt = None, time.monotonic() + _RECONNECT_SECONDS

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
-from scipy.special import expit
-
 from core.models.graph import CORES, CompiledGraph
 from kb.embedders import WEIGHTS
 
@@ -24,7 +22,6 @@ class Reranker:
         # A passage on each core is quicker than all the cores on one passage.
         self._pool = ThreadPoolExecutor(CORES, "reranker")
 
-    def score(self, query: str, passages: Sequence[str]) -> list[float]:
-        """Relevance from 0 to 1."""
-        logits = self._pool.map(functools.partial(self._graph, query), passages)
-        return [float(expit(logit[0])) for logit in logits]
+    def logits(self, query: str, passages: Sequence[str]) -> list[float]:
+        outputs = self._pool.map(functools.partial(self._graph, query), passages)
+        return [float(output[0]) for output in outputs]

@@ -3,9 +3,13 @@
 import collections
 import datetime
 import functools
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
+from scipy.special import expit
+
+from core.analysis import Effort
 from core.models.graph import Floats
 from core.records import Evidence
 from kb.bm25 import terms_of
@@ -21,10 +25,15 @@ LEG = 30
 # Each leg looks this deep, to still have its candidates once near-duplicates are dropped.
 _LEG_DEPTH = 60
 _NEAR_DUPLICATE = 0.6
+# A first cross-encoder passes on better candidates if their fused rank still counts a little.
+_RANK_WEIGHT = 0.5
 # How many candidates each cross-encoder reads, in turn.
 Cascade = Sequence[tuple[RerankerName, int]]
-QUICK: Cascade = (("fast", 8),)
-THOROUGH: Cascade = (("fast", 2 * LEG), ("accurate", 12))
+CASCADES: dict[Effort, Cascade] = {
+    "quick": (("fast", 8),),
+    "thorough": (("fast", 2 * LEG), ("accurate", 12)),
+    "deep": (("fast", 4 * LEG), ("accurate", 40)),
+}
 PAPER: Cascade = (("accurate", 2 * LEG),)
 
 
@@ -88,10 +97,10 @@ class KnowledgeBase:
         return load_embedder(self._embedder_name)
 
     def search(
-        self, query: str, *, before: datetime.date | None, thorough: bool = True
+        self, query: str, *, before: datetime.date | None, effort: Effort = "deep"
     ) -> list[Evidence]:
         """The best five passages dated before that day. `None` turns the date filter off."""
-        hits = self.ranked(query, before, THOROUGH if thorough else QUICK)
+        hits = self.ranked(query, before, CASCADES[effort])
         return [passage.as_evidence(score) for passage, score in hits]
 
     def ranked(self, query: str, before: datetime.date | None, cascade: Cascade) -> list[Hit]:
@@ -103,17 +112,19 @@ class KnowledgeBase:
             legs.append(self.index.matching(query, before, _LEG_DEPTH))
         if len(legs) == 1:
             return distinct(legs[0], TOP_K)
-        hits = distinct(
-            fuse(distinct(leg, min(LEG, 2 * cascade[0][1])) for leg in legs), cascade[0][1]
-        )
-        for name, count in cascade:
+        candidates = cascade[0][1]
+        depth = min(2 * candidates, max(LEG, candidates // 2))
+        hits = distinct(fuse(distinct(leg, depth) for leg in legs), candidates)
+        for stage, (name, count) in enumerate(cascade, start=1):
             passages = [passage for passage, _ in hits[:count]]
-            scores = _reranker(name).score(query, [passage.titled_text for passage in passages])
+            scores = _reranker(name).logits(query, [passage.titled_text for passage in passages])
+            if stage < len(cascade):
+                scores = [s - _RANK_WEIGHT * math.log(rank) for rank, s in enumerate(scores, 1)]
             hits = sorted(zip(passages, scores, strict=True), key=lambda hit: -hit[1])
-        return hits[:TOP_K]
+        return [(passage, float(expit(logit))) for passage, logit in hits[:TOP_K]]
 
     def warm_up(self) -> None:
         """Loads the models now, so that the first sentence does not wait for them."""
         self._embedder.embed([""])
-        for name, _ in THOROUGH:
+        for name, _ in CASCADES["thorough"]:
             _reranker(name)

@@ -5,7 +5,7 @@ import functools
 import random
 import tempfile
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +21,8 @@ from kb.documents import Document, Passage, first_hidden_day
 from kb.embedders import PAPER_EMBEDDERS
 from kb.location import Location
 from kb.rerankers import RERANKERS
-from kb.search import LEG, QUICK, THOROUGH, TOP_K, Cascade, KnowledgeBase, fuse
+from kb.search import CASCADES, LEG, TOP_K, KnowledgeBase, fuse
 
-CASCADES: Mapping[str, Cascade] = {"flags and kb search": THOROUGH, "other sentences": QUICK}
 _SHORTEST_QUERY = 12
 
 
@@ -64,7 +63,8 @@ def compare_search(
     stock_seconds = time.perf_counter() - started
 
     knowledge = KnowledgeBase(snapshot, location.embedder)
-    scores: dict[str, list[float]] = {name: [] for name in ("reference", *CASCADES)}
+    gains: dict[str, list[float]] = {name: [] for name in ("reference", *CASCADES)}
+    ideals = []
     for query, day in tqdm(_queries(archive, queries), "Searching"):
 
         @functools.cache
@@ -77,12 +77,12 @@ def compare_search(
         found: dict[str, Sequence[Passage]] = {
             "reference": sorted((each for each, _ in fuse(legs)), key=gain, reverse=True)[:TOP_K]
         }
-        for name, cascade in CASCADES.items():
-            found[name] = [each for each, _ in knowledge.ranked(query, day, cascade)]
+        for effort, cascade in CASCADES.items():
+            found[effort] = [each for each, _ in knowledge.ranked(query, day, cascade)]
         pool = {passage for ranking in found.values() for passage in ranking}
-        ideal = _discounted(sorted(map(gain, pool), reverse=True))
+        ideals.append(_discounted(sorted(map(gain, pool), reverse=True)))
         for name, ranking in found.items():
-            scores[name].append(_discounted(map(gain, ranking)) / ideal)
+            gains[name].append(_discounted(map(gain, ranking)))
 
     rows: list[dict[str, Any]] = [
         {
@@ -92,10 +92,13 @@ def compare_search(
             "build_speedup": round(stock_seconds / our_seconds, 1),
         }
     ]
-    reference = float(np.mean(scores["reference"]))
-    for name, values in scores.items():
-        ndcg = float(np.mean(values))
-        rows.append(
-            {"search": name, "ndcg_at_5": round(ndcg, 3), "share": round(ndcg / reference, 3)}
-        )
+    ndcg = {name: np.mean(np.divide(values, ideals)) for name, values in gains.items()}
+    for name, values in gains.items():
+        figures: dict[str, Any] = {
+            "ndcg_at_5": ndcg[name],
+            "share": ndcg[name] / ndcg["reference"],
+            # Unnormalised, so that queries with something relevant to find count for more.
+            "share_of_gain": sum(values) / sum(gains["reference"]),
+        }
+        rows.append({"search": name} | {k: round(float(v), 3) for k, v in figures.items()})
     return rows

@@ -33,7 +33,7 @@ def searches(built):
     query=st.sampled_from(["the matter of wheat", "slogan", 'day > 0 or "x" %', "?"]),
 )
 def test_no_passage_is_dated_on_or_after_the_day(searches, day, strategy, query):
-    for found in searches[strategy].search(query, before=day, thorough=False):
+    for found in searches[strategy].search(query, before=day, effort="quick"):
         assert found.date is None or last_day(found.date) < day
 
 
