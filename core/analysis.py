@@ -4,14 +4,20 @@ import datetime
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 from core.errors import DebatewatchError
+from core.explanations.explainer import Explainer
+from core.explanations.templates import PATTERNS
 from core.models.detector import Detector
+from core.models.neutral_text import neutral_text
 from core.queries import build_query
-from core.records import Evidence, Result, Window
+from core.records import UNVALIDATED_TYPES, Evidence, Relation, Result, Window
 
 log = logging.getLogger(__name__)
+
+Effort = Literal["quick", "thorough", "deep"]
+_SURE_OF_UNVALIDATED = 0.9
 
 
 class EvidenceUnavailableError(DebatewatchError):
@@ -23,22 +29,51 @@ class EvidenceSource(Protocol):
     def version(self) -> str: ...
 
     def search(
-        self, query: str, *, before: datetime.date | None, thorough: bool = True
+        self, query: str, *, before: datetime.date | None, effort: Effort = "deep"
     ) -> Sequence[Evidence]: ...
+
+
+def _argument(window: Window, result: Result) -> str:
+    """A template may span sentences: the speaker's own most closely related one comes first."""
+    if not PATTERNS[result.type].effects:
+        return result.text
+    own = {each.seq: each.text for each in window.earlier if each.speaker == result.speaker}
+    supports = (min(r.source, r.target) for r in result.relations if r.label == "support")
+    return "\n".join([*[own[seq] for seq in supports if seq in own][:1], result.text])
 
 
 @dataclass(frozen=True)
 class Analysis:
+    """`extra_types` also flags false dilemmas and faulty generalizations, by the explainer."""
+
     detector: Detector
     evidence: EvidenceSource | None
+    explainer: Explainer | None = None
+    extra_types: bool = False
+
+    def detect(self, window: Window, relations: tuple[Relation, ...]) -> Result:
+        """Scores the sentence, and explains it if it is flagged."""
+        result = self.detector.detect(window, relations)
+        if self.explainer is None:
+            return result
+        if self.extra_types and not result.flagged:
+            chances = self.explainer.types(neutral_text(result.text))
+            for kind in UNVALIDATED_TYPES:
+                if chances[kind] >= _SURE_OF_UNVALIDATED:
+                    result = result.model_copy(update={"flagged": True, "type": kind})
+        if not result.flagged:
+            return result
+        explanation = self.explainer.explain(_argument(window, result), result.type)
+        return result.model_copy(update={"explanation": explanation})
 
     def retrieve(self, window: Window, result: Result) -> Result:
         """Adds evidence. Flags, which an editor will read, get the slower and better search."""
         if self.evidence is None:
             return result
         query = build_query(window, result.relations)
+        effort: Effort = "thorough" if result.flagged else "quick"
         try:
-            found = tuple(self.evidence.search(query, before=window.date, thorough=result.flagged))
+            found = tuple(self.evidence.search(query, before=window.date, effort=effort))
         except EvidenceUnavailableError as error:
             log.debug("No evidence for sentence %d: %s", result.seq, error)
             return result.model_copy(update={"evidence_status": "unavailable"})
@@ -50,6 +85,6 @@ class Analysis:
     def run(self, windows: Iterable[Window]) -> Iterator[Result]:
         previous = None
         for window in windows:
-            result = self.detector.detect(window, self.detector.relate(window))
+            result = self.detect(window, self.detector.relate(window))
             previous = self.retrieve(window, result).following(previous)
             yield previous

@@ -14,9 +14,15 @@ FallacyType = Literal[
     "slogan",
 ]
 FALLACY_TYPES: tuple[FallacyType, ...] = get_args(FallacyType)
+# These two can be explained, and flagged on request, but no debate corpus labels them.
+UnvalidatedType = Literal["false_dilemma", "faulty_generalization"]
+UNVALIDATED_TYPES: tuple[UnvalidatedType, ...] = get_args(UnvalidatedType)
+ArgumentType = Literal[FallacyType, UnvalidatedType]
+ARGUMENT_TYPES: tuple[ArgumentType, ...] = get_args(ArgumentType)
 RelationLabel = Literal["support", "attack"]
 EvidenceStatus = Literal["ok", "none", "unavailable"]
 CONTEXT_SENTENCES = 8
+WORDS_PER_SECOND = 2.7
 
 
 class Record(BaseModel):
@@ -69,7 +75,9 @@ class Evidence(Record):
 
 
 class Explanation(Record):
-    type: str
+    """Each slot is a verbatim span of the argument."""
+
+    type: ArgumentType
     template: int | None
     slots: dict[str, str]
     text: str
@@ -87,7 +95,7 @@ class Result(Record):
     probability: float
     flagged: bool
     flag_start: int | None = None
-    type: FallacyType
+    type: ArgumentType
     type_probabilities: dict[FallacyType, float]
     relations: tuple[Relation, ...]
     evidence: tuple[Evidence, ...] = ()

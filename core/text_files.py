@@ -1,6 +1,7 @@
 """Users' files as text."""
 
 import charset_normalizer
+import click
 
 from core.errors import DebatewatchError
 
@@ -11,4 +12,5 @@ def decode(data: bytes) -> str:
     ).best()
     if match is None or "\x00" in str(match):
         raise DebatewatchError("it is binary, or in an unusual encoding. Save it as UTF-8 text.")
-    return str(match).removeprefix("\ufeff")
+    # Speech-to-text programs colour their output, even into a pipe.
+    return click.unstyle(str(match).removeprefix("\ufeff"))

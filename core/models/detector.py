@@ -1,7 +1,6 @@
 """The monitor's model: one encoder pass for a sentence, then small heads over cached vectors."""
 
 import functools
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,39 +10,62 @@ from scipy.special import expit, softmax
 
 from core.formats import Manifest
 from core.models.features import RELATION_CLASSES, Reading, context_features, pair_features
-from core.models.graph import CompiledGraph, Floats, fingerprint
+from core.models.graph import (
+    ENCODER_FOLDER,
+    HEADS_FILE,
+    CompiledGraph,
+    Floats,
+    Heads,
+    fingerprint,
+    linear,
+)
+from core.models.lexicon import lexical_score
 from core.models.neutral_text import neutral_text
-from core.records import FALLACY_TYPES, Relation, Result, Window
+from core.records import FALLACY_TYPES, Record, Relation, Result, Window
 
 SHIPPED_MODEL = Path(__file__).parent / "weights" / "detector"
-ENCODER_FOLDER = "encoder"
-HEADS_FILE = "heads.safetensors"
 _CACHED_SENTENCES = 4096
 _MOST_RELATIONS = 3
 
-Heads = Mapping[str, Floats]
+
+class OperatingPoint(Record):
+    """On dev, a threshold gave this many flags an hour, and this share held a labelled fallacy."""
+
+    flags_per_hour: float
+    threshold: float
+    precision: float
 
 
 class DetectorManifest(Manifest):
     format: Literal[1] = 1
     flag_threshold: float
     relation_threshold: float
+    operating_points: list[OperatingPoint]
     recipe: dict[str, Any]
     trained_on: list[str]
 
-
-def _linear(heads: Heads, name: str, inputs: Floats) -> Floats:
-    outputs: Floats = inputs @ heads[f"{name}.weight"].T + heads[f"{name}.bias"]
-    return outputs
+    def operating_point(self, flags_per_hour: float) -> OperatingPoint:
+        rates, thresholds, precisions = zip(
+            *((p.flags_per_hour, p.threshold, p.precision) for p in self.operating_points),
+            strict=True,
+        )
+        return OperatingPoint(
+            flags_per_hour=flags_per_hour,
+            threshold=float(np.interp(flags_per_hour, rates, thresholds)),
+            precision=float(np.interp(flags_per_hour, rates, precisions)),
+        )
 
 
 def reading_of(text: str, vector: Floats, heads: Heads) -> Reading:
+    own, outside = linear(heads, "fallacy", vector).tolist()
     return Reading(
         text=text,
         vector=vector,
-        fallacy=float(_linear(heads, "fallacy", vector)[0]),
-        types=_linear(heads, "types", vector),
-        components=_linear(heads, "components", vector),
+        fallacy=own,
+        outside=outside,
+        lexical=lexical_score(text, heads),
+        types=linear(heads, "types", vector),
+        components=linear(heads, "components", vector),
     )
 
 
@@ -54,8 +76,8 @@ def infer_relations(
     if not window.earlier:
         return ()
     features = pair_features(window, readings, heads["pairs.centre"], heads["pairs.projection"])
-    hidden = np.maximum(_linear(heads, "pairs.hidden", features), 0)
-    chances = softmax(_linear(heads, "pairs.output", hidden), axis=1)[:, 1:]
+    hidden = np.maximum(linear(heads, "pairs.hidden", features), 0)
+    chances = softmax(linear(heads, "pairs.output", hidden), axis=1)[:, 1:]
     relations = []
     for earlier, row in zip(window.earlier, chances, strict=True):
         if row.max() >= threshold:
@@ -70,20 +92,21 @@ def infer_relations(
 
 
 class Detector:
-    def __init__(self, folder: Path = SHIPPED_MODEL, *, int8: bool = True) -> None:
+    def __init__(
+        self, folder: Path = SHIPPED_MODEL, *, int8: bool = True, threshold: float | None = None
+    ) -> None:
         self.manifest = DetectorManifest.load(folder)
+        self.threshold = self.manifest.flag_threshold if threshold is None else threshold
         base_name = str(self.manifest.recipe["base"]).rpartition("/")[2]
         self.name = f"{base_name}-{fingerprint(folder)}"
-        self._encoder = CompiledGraph(folder / ENCODER_FOLDER, int8=int8)
-        self._heads = safetensors.numpy.load_file(folder / HEADS_FILE)
-        self._read = functools.lru_cache(_CACHED_SENTENCES)(self._encode)
-
-    def _encode(self, text: str) -> Reading:
-        neutral = neutral_text(text)
-        return reading_of(neutral, self._encoder(neutral), self._heads)
+        encoder = CompiledGraph(folder / ENCODER_FOLDER, int8=int8)
+        self._heads = heads = safetensors.numpy.load_file(folder / HEADS_FILE)
+        self._read = functools.lru_cache(_CACHED_SENTENCES)(
+            lambda text: reading_of(text, encoder(text).mean(0), heads)
+        )
 
     def _readings(self, window: Window) -> list[Reading]:
-        return [self._read(sentence.text) for sentence in (*window.earlier, window.sentence)]
+        return [self._read(neutral_text(each.text)) for each in (*window.earlier, window.sentence)]
 
     def relate(self, window: Window) -> tuple[Relation, ...]:
         readings = self._readings(window)
@@ -92,7 +115,7 @@ class Detector:
     def detect(self, window: Window, relations: tuple[Relation, ...]) -> Result:
         readings = self._readings(window)
         features = context_features(window, readings, relations)
-        probability = round(float(expit(_linear(self._heads, "context", features)[0])), 4)
+        probability = round(float(expit(linear(self._heads, "context", features)[0])), 4)
         types = softmax(readings[-1].types)
         sentence = window.sentence
         return Result(
@@ -102,7 +125,7 @@ class Detector:
             start=sentence.start,
             text=sentence.text,
             probability=probability,
-            flagged=probability >= self.manifest.flag_threshold,
+            flagged=probability >= self.threshold,
             type=FALLACY_TYPES[types.argmax()],
             type_probabilities={
                 name: round(float(chance), 4)

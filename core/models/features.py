@@ -21,11 +21,13 @@ RELATION_CLASSES: tuple[tuple[RelationLabel, bool], ...] = (
 
 @dataclass(frozen=True)
 class Reading:
-    """The encoder's view of one sentence, alone."""
+    """One sentence, alone. `outside` scores it as the other corpora would."""
 
     text: str
     vector: Floats
     fallacy: float
+    outside: float
+    lexical: float
     types: Floats
     components: Floats
 
@@ -70,27 +72,13 @@ def pair_features(
 def context_features(
     window: Window, readings: Sequence[Reading], relations: Sequence[Relation]
 ) -> Floats:
-    """The sentence's own score, with those of the turn so far and of its related sentences."""
+    """The sentence's own scores, with those of the one before it and of its related sentences."""
     current = readings[-1]
     chance = {
         sentence.seq: 1 / (1 + math.exp(-reading.fallacy))
         for sentence, reading in zip(window.earlier, readings, strict=False)
     }
-    turn: list[float] = []
-    for sentence in reversed(window.earlier):
-        if sentence.speaker != window.sentence.speaker:
-            break
-        turn.append(chance[sentence.seq])
+    before = [chance[s.seq] for s in window.earlier[-1:] if s.speaker == window.sentence.speaker]
     related = [chance[min(each.source, each.target)] for each in relations]
-    return np.array(
-        [
-            current.fallacy,
-            *current.traits,
-            turn[0] if turn else 0.0,
-            sum(turn) / CONTEXT_SENTENCES,
-            len(turn) / CONTEXT_SENTENCES,
-            max(related, default=0.0),
-            max((each.probability for each in relations), default=0.0),
-        ],
-        np.float32,
-    )
+    own = current.fallacy, current.outside, current.lexical
+    return np.array([*own, max(before, default=0.0), max(related, default=0.0)], np.float32)

@@ -9,6 +9,8 @@ import json
 import logging
 import os
 import shutil
+import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -16,7 +18,7 @@ import numpy as np
 import safetensors.numpy
 from filelock import FileLock
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 
 from core.errors import DebatewatchError
 from core.folders import cache_folder, publishing
@@ -26,10 +28,14 @@ from core.records import Record
 log = logging.getLogger(__name__)
 
 Floats = NDArray[np.float32]
+Heads = Mapping[str, Floats]
+ENCODER_FOLDER = "encoder"
+HEADS_FILE = "heads.safetensors"
 GRAPH_FILE = "graph.onnx"
 ADAPTER_FILE = "adapter_model.safetensors"
 ADAPTER_CONFIG_FILE = "adapter_config.json"
-CORES = min(4, os.cpu_count() or 1)
+_USABLE_CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+CORES = min(4, _USABLE_CORES or 1)
 _COMPILER_VERSION = "1"
 
 
@@ -74,6 +80,11 @@ class GraphManifest(Manifest):
     base: HubModel
     max_tokens: int
     placements: dict[str, Placement]
+
+
+def linear(heads: Heads, name: str, inputs: Floats) -> Floats:
+    outputs: Floats = inputs @ heads[f"{name}.weight"].T + heads[f"{name}.bias"]
+    return outputs
 
 
 def fingerprint(folder: Path) -> str:
@@ -145,7 +156,9 @@ class CompiledGraph:
         )
 
     def __call__(self, text: str, pair: str | None = None) -> Floats:
-        tokens = self.tokenizer.encode(text, pair)
+        return self.run(self.tokenizer.encode(text, pair))
+
+    def run(self, tokens: Encoding) -> Floats:
         inputs = {
             "input_ids": np.array([tokens.ids], np.int64),
             "token_type_ids": np.array([tokens.type_ids], np.int64),

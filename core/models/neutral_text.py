@@ -35,6 +35,7 @@ def _patterns(flags: int) -> tuple[re.Pattern[str], re.Pattern[str]]:
     return re.compile(person, flags), re.compile(party, flags)
 
 
+@functools.lru_cache(1024)
 def neutral_text(text: str, stand_in: str = STAND_IN) -> str:
     """Every known candidate becomes one stand-in, so that swapping names cannot move a score."""
     text = _FILLER.sub("", text.translate(_TYPOGRAPHY)).strip() or text

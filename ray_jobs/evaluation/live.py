@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score
 from tqdm import tqdm
 
 from core.analysis import Analysis
 from core.corpora.elecdeb import Archive, Split
 from core.corpora.elecdeb_labels import LabelledDebate, load_split
+from core.models.detector import Detector
 from core.records import FALLACY_TYPES, Result
-from ray_jobs.evaluation import baselines
+from ray_jobs.evaluation import baselines, fairness
 from ray_jobs.evaluation.metrics import Predictions, Truth, best_threshold, relation_f1, score
 
 Results = Sequence[Sequence[Result]]
@@ -48,15 +50,30 @@ def _with_evidence(dev: Sequence[LabelledDebate], on_dev: Results, results: Resu
     return Predictions(model.predict_proba(features(results))[:, 1], types, threshold)
 
 
-def evaluate(archive: Archive, analysis: Analysis, split: Split) -> list[dict[str, Any]]:
+def dev_precision(archive: Archive, detector: Detector) -> float:
+    dev = load_split(archive, "dev")
+    predicted = _predictions(_analyse(Analysis(detector, None), dev), detector.threshold)
+    return float(average_precision_score(Truth.of(dev).fallacious, predicted.probabilities))
+
+
+def evaluate(
+    archive: Archive, analysis: Analysis, split: Split, *, variants: bool = False
+) -> list[dict[str, Any]]:
     """A row for each system. If `analysis` has evidence, one row shows what that would add."""
     train, dev, target = (load_split(archive, name) for name in ("train", "dev", split))
-    results = _analyse(analysis, target)
     detector = analysis.detector
+    results: list[Sequence[Result]] = []
+    varied: dict[str, list[Sequence[Result]]] = {name: [] for name in fairness.VARIANTS if variants}
+    # Debate by debate, so that a sentence that reads the same in two variants is encoded once.
+    for debate in target:
+        results += _analyse(analysis, [debate])
+        for name in varied:
+            rewritten = fairness.rewritten(debate, fairness.VARIANTS[name])
+            varied[name] += _analyse(Analysis(detector, None), [rewritten])
     systems = {
         "chance": baselines.chance(train, target),
         "tf-idf": baselines.tf_idf(train, dev, target),
-        detector.name: _predictions(results, detector.manifest.flag_threshold),
+        detector.name: _predictions(results, detector.threshold),
     }
     if analysis.evidence is not None:
         on_dev = results if split == "dev" else _analyse(analysis, dev)
@@ -79,4 +96,8 @@ def evaluate(archive: Archive, analysis: Analysis, split: Split) -> list[dict[st
     for name, relations in (("each supports the one before", ruled), (detector.name, inferred)):
         f1 = round(relation_f1(argued, relations), 3)
         rows.append(about | {"system": name, "relation_f1": {"value": f1}})
-    return rows
+    clean = systems[detector.name]
+    for name, found in varied.items():
+        figures = fairness.compared(truth, clean, _predictions(found, detector.threshold))
+        rows.append(about | {"variant": name} | figures)
+    return rows + [about | row for row in fairness.error_rates(target, clean)]

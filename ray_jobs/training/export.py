@@ -25,7 +25,7 @@ def _identity(tensor: Floats) -> tuple[tuple[int, ...], bytes]:
 
 
 class _Unbatched(torch.nn.Module):
-    """One unpadded input needs no attention mask. Token states are averaged; logits pass."""
+    """One unpadded input needs no attention mask. Gives token states, or a classifier's logits."""
 
     def __init__(self, model: torch.nn.Module) -> None:
         super().__init__()
@@ -33,7 +33,7 @@ class _Unbatched(torch.nn.Module):
 
     def forward(self, input_ids: torch.Tensor, token_type_ids: torch.Tensor) -> torch.Tensor:
         output: torch.Tensor = self.model(input_ids=input_ids, token_type_ids=token_type_ids)[0]
-        return output.mean(1) if output.dim() == 3 else output
+        return output
 
 
 def export_graph(model: torch.nn.Module, base: HubModel, max_tokens: int, folder: Path) -> None:

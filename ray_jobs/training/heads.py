@@ -6,20 +6,22 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.decomposition import PCA
+from sklearn.isotonic import isotonic_regression
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 from tqdm import tqdm
 
 from core.corpora.elecdeb_labels import LabelledDebate
-from core.models.detector import Heads, infer_relations, reading_of
+from core.models.detector import OperatingPoint, infer_relations, reading_of
 from core.models.features import RELATION_CLASSES, Reading, context_features, pair_features
-from core.models.graph import CompiledGraph, Floats
+from core.models.graph import CompiledGraph, Floats, Heads
 from core.models.neutral_text import neutral_text
-from core.records import Window
-from ray_jobs.evaluation.metrics import best_threshold, relation_f1
+from core.records import WORDS_PER_SECOND, Window
+from ray_jobs.evaluation.metrics import Array, Truth, relation_f1
 
 _PROJECTED = 32
+_FLAGS_PER_HOUR = (5, 10, 20, 30, 45, 60, 90)
 _RELATION_THRESHOLDS = (0.12, 0.15, 0.18, 0.21, 0.25, 0.3)
 
 
@@ -40,7 +42,9 @@ def encode(
     texts = [neutral_text(sentence.text) for sentence in debate.sentences]
     file = cache / f"{debate.date}.npy"
     if not file.exists():
-        vectors = np.stack([encoder(text) for text in tqdm(texts, desc=f"Encoding {debate.date}")])
+        vectors = np.stack(
+            [encoder(each).mean(0) for each in tqdm(texts, f"Encoding {debate.date}")]
+        )
         np.save(cache / "partial.npy", vectors)
         (cache / "partial.npy").replace(file)
     pairs = zip(texts, np.load(file), strict=True)
@@ -103,16 +107,38 @@ def choose_relation_threshold(dev: Sequence[EncodedDebate], heads: Heads) -> flo
 
 def fit_context(
     dev: Sequence[EncodedDebate], heads: Heads, relation_threshold: float
-) -> tuple[Heads, float]:
-    """The calibrated head and its flag threshold. The encoder has not seen these debates."""
-    rows, labels = [], []
-    for each in dev:
-        for window, readings in each.windows():
-            relations = infer_relations(window, readings, heads, relation_threshold)
-            rows.append(context_features(window, readings, relations))
-            labels.append(window.sentence.seq in each.debate.fallacies)
+) -> tuple[Heads, Array]:
+    """The calibrated head, and its chances on dev. The encoder has not seen these debates."""
+    rows = []
+    for window, readings in (pair for each in dev for pair in each.windows()):
+        relations = infer_relations(window, readings, heads, relation_threshold)
+        rows.append(context_features(window, readings, relations))
     scaler = StandardScaler().fit(rows)
-    model = LogisticRegression(C=0.1).fit(scaler.transform(rows), labels)
+    actual = Truth.of([each.debate for each in dev]).fallacious
+    model = LogisticRegression(C=0.1).fit(scaler.transform(rows), actual)
     chances = model.predict_proba(scaler.transform(rows))[:, 1]
-    threshold = best_threshold(np.array(labels), chances)
-    return _layer("context", model.coef_, model.intercept_, scaler), threshold
+    return _layer("context", model.coef_, model.intercept_, scaler), chances
+
+
+def operating_points(dev: Sequence[LabelledDebate], chances: Array) -> list[OperatingPoint]:
+    """A flag is a run of one speaker's sentences, and is right if any of them is labelled."""
+    sentences = [sentence for debate in dev for sentence in debate.sentences]
+    hours = sum(len(each.text.split()) for each in sentences) / WORDS_PER_SECOND / 3600
+    speakers = np.array([str(each.speaker) for each in sentences])
+    same_turn = np.r_[False, speakers[1:] == speakers[:-1]]
+    actual, descending = Truth.of(dev).fallacious, np.sort(chances)[::-1]
+    thresholds, precisions = [], []
+    for rate in _FLAGS_PER_HOUR:
+        for threshold in descending:
+            flagged = chances >= threshold
+            runs = np.cumsum(flagged & ~(np.roll(flagged, 1) & same_turn))
+            if runs[-1] >= rate * hours:
+                break
+        thresholds.append(round(float(threshold), 4))
+        precisions.append(len(set(runs[flagged & actual])) / runs[-1])
+    # Few flags give a noisy figure, and precision can only be expected to fall as they grow.
+    smoothed = isotonic_regression(precisions, sample_weight=_FLAGS_PER_HOUR, increasing=False)
+    return [
+        OperatingPoint(flags_per_hour=rate, threshold=threshold, precision=round(precision, 2))
+        for rate, threshold, precision in zip(_FLAGS_PER_HOUR, thresholds, smoothed, strict=True)
+    ]

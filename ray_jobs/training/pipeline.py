@@ -1,60 +1,42 @@
 """`debatewatch train`: from the corpus to a model folder. Run again, it resumes."""
 
 import collections
-import hashlib
-import json
 import logging
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import peft
 import safetensors.numpy
-import transformers
 
 from core.corpora.elecdeb import Archive, split_of
 from core.corpora.elecdeb_labels import LabelledDebate, load_debate
+from core.corpora.overlap import Overlap
 from core.folders import publishing
-from core.models.detector import ENCODER_FOLDER, HEADS_FILE, DetectorManifest, Heads
-from core.models.graph import ADAPTER_CONFIG_FILE, ADAPTER_FILE, CompiledGraph
+from core.models.detector import DetectorManifest
+from core.models.graph import ENCODER_FOLDER, HEADS_FILE, CompiledGraph, Heads
 from core.records import FALLACY_TYPES
+from ray_jobs.evaluation.metrics import Truth, best_threshold
 from ray_jobs.training import heads as fitting
-from ray_jobs.training.encoder import (
-    MAX_TOKENS,
-    Example,
-    MultiTaskEncoder,
-    examples_of,
-    train_encoder,
-)
-from ray_jobs.training.export import export_graph, pin
+from ray_jobs.training.encoder import MultiTaskEncoder, train_encoder
+from ray_jobs.training.examples import Example, examples_of
+from ray_jobs.training.lexicon import fit_lexicon
+from ray_jobs.training.loop import run_folder
+from ray_jobs.training.outside_examples import outside_examples
 from ray_jobs.training.recipe import Recipe
 
 log = logging.getLogger(__name__)
-
-
-def _save_encoder(model: MultiTaskEncoder, recipe: Recipe, folder: Path) -> None:
-    base = transformers.AutoModel.from_pretrained(
-        recipe.base, add_pooling_layer=False, attn_implementation="eager"
-    )
-    export_graph(base, pin(recipe.base), MAX_TOKENS, folder)
-    adapter = peft.get_peft_model_state_dict(model.adapted)
-    halved = {name: weight.half().numpy() for name, weight in adapter.items()}
-    safetensors.numpy.save_file(halved, folder / ADAPTER_FILE)
-    config = model.adapted.peft_config["default"].to_dict() | {
-        "base_model_name_or_path": recipe.base
-    }
-    (folder / ADAPTER_CONFIG_FILE).write_text(json.dumps(config, default=sorted, indent=1), "utf-8")
 
 
 def _sentence_heads(model: MultiTaskEncoder, examples: Sequence[Example], recipe: Recipe) -> Heads:
     heads = {
         name: weight.numpy()
         for name, weight in model.heads.state_dict().items()
-        if not name.startswith("subtypes")
+        if not name.startswith(("subtypes", "span"))
     }
     counts = collections.Counter(example.fallacy.type for example in examples if example.fallacy)
     prior = np.log([counts[name] + 1 for name in FALLACY_TYPES])
-    return heads | {"types.bias": heads["types.bias"] - recipe.prior_damping * prior}
+    damped = heads["types.bias"] - recipe.prior_damping * prior
+    return {**heads, "types.bias": damped, **fit_lexicon(examples)}
 
 
 def _relation_debates(debates: Sequence[LabelledDebate], count: int) -> list[LabelledDebate]:
@@ -62,21 +44,32 @@ def _relation_debates(debates: Sequence[LabelledDebate], count: int) -> list[Lab
     return sorted((each for each in debates if each.argued), key=lambda each: each.labelled)[:count]
 
 
-def train(archive: Archive, recipe: Recipe, output: Path, work: Path) -> None:
-    """Learns from the train split, and calibrates on dev. Test and reserved are never opened."""
+def _not_held_out(reviewed: Sequence[Example], archive: Archive) -> list[Example]:
+    """An editor may have reviewed any debate, under any name."""
+    held_out = (day for day in archive.dates if split_of(day) != "train")
+    spoken = Overlap(each.text for day in held_out for each in archive.fragments(day))
+    usable = [each for each in reviewed if each.text not in spoken]
+    log.info("Learning from %d of %d reviewed sentences", len(usable), len(reviewed))
+    return usable
+
+
+def train(
+    archive: Archive, recipe: Recipe, output: Path, work: Path, reviewed: Sequence[Example] = ()
+) -> None:
+    """Learns from the train split and from `reviewed`, and calibrates on dev."""
     splits = {
         split: [load_debate(archive, date) for date in archive.dates if split_of(date) == split]
         for split in ("train", "dev")
     }
-    examples = examples_of(splits["train"])
-    described = recipe.model_dump_json() + "".join(f"{e.text}{e.fallacy}" for e in examples)
-    run = work / hashlib.sha256(described.encode()).hexdigest()[:12]
-    run.mkdir(parents=True, exist_ok=True)
-    log.info("Checkpoints are kept in %s", run)
+    outside = outside_examples(archive) if recipe.outside_corpora else {}
+    examples = examples_of(splits["train"]) + outside.pop("model-written", [])
+    examples += _not_held_out(reviewed, archive) if reviewed else []
+    warm_up = [example for corpus in outside.values() for example in corpus]
+    run = run_folder(work, recipe, [(each.text, each.fallacy) for each in examples + warm_up])
 
-    model = train_encoder(examples, recipe, run / "encoder.pt")
+    model = train_encoder(examples, warm_up, recipe, run / "encoder.pt")
     with publishing(output) as draft:
-        _save_encoder(model, recipe, draft / ENCODER_FOLDER)
+        model.save_encoder(draft / ENCODER_FOLDER)
         encoder = CompiledGraph(draft / ENCODER_FOLDER)
         heads = dict(_sentence_heads(model, examples, recipe))
         related = _relation_debates(splits["train"], recipe.relation_debates)
@@ -85,13 +78,17 @@ def train(archive: Archive, recipe: Recipe, output: Path, work: Path) -> None:
 
         heads |= fitting.fit_relations(encoded, recipe.seed)
         relation_threshold = fitting.choose_relation_threshold(dev, heads)
-        context, flag_threshold = fitting.fit_context(dev, heads, relation_threshold)
-        stored = {k: np.ascontiguousarray(v, np.float32) for k, v in {**heads, **context}.items()}
+        context, chances = fitting.fit_context(dev, heads, relation_threshold)
+        stored = {
+            name: np.ascontiguousarray(each, np.float32 if each.dtype.kind == "f" else each.dtype)
+            for name, each in {**heads, **context}.items()
+        }
         safetensors.numpy.save_file(stored, draft / HEADS_FILE)
         learned = [each for each in splits["train"] if each.labelled] + related
         DetectorManifest(
-            flag_threshold=flag_threshold,
+            flag_threshold=best_threshold(Truth.of(splits["dev"]).fallacious, chances),
             relation_threshold=relation_threshold,
+            operating_points=fitting.operating_points(splits["dev"], chances),
             recipe=recipe.model_dump(),
             trained_on=sorted({str(debate.date) for debate in learned}),
         ).save(draft)

@@ -1,23 +1,33 @@
-"""The settings of a training run."""
+"""The settings of a training run. The defaults made the shipped models."""
 
 from pydantic import Field
 
 from core.records import Record
 
 
-class Recipe(Record):
-    """The defaults made the shipped model."""
-
+class Adaptation(Record):
     base: str = "FacebookAI/roberta-base"
     epochs: int = Field(default=4, ge=1)
     learning_rate: float = 4e-4
     batch_size: int = 24
-    negatives_per_positive: int = 3
+    max_tokens: int = 96
     lora_rank: int = 16
     # Adapting only the upper layers stops back-propagation early, which saves time on a CPU.
     adapted_share_of_layers: float = 0.75
     caption_share: float = 0.15
+    seed: int = 14
+
+
+class Recipe(Adaptation):
+    negatives_per_positive: int = 3
+    outside_corpora: bool = True
     # Appeals to emotion are over half of the labels, and would otherwise swallow the rare types.
     prior_damping: float = 0.5
     relation_debates: int = Field(default=10, ge=1)
-    seed: int = 14
+
+
+class ExplainerRecipe(Adaptation):
+    epochs: int = Field(default=6, ge=1)
+    learning_rate: float = 6e-4
+    batch_size: int = 12
+    max_tokens: int = 160

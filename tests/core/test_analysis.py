@@ -88,3 +88,36 @@ def test_the_three_query_forms():
     assert build_query(window, relations, "relations") == "Jobs grew. Taxes fell."
     assert build_query(window, relations, "labels") == "Taxes fell. supports Jobs grew."
     assert build_query(window, [], "labels") == "Jobs grew."
+
+
+def test_every_flag_is_explained_in_the_speakers_own_words(demo_results):
+    assert any(each["flagged"] for each in demo_results)
+    for result in demo_results:
+        assert (result["explanation"] is not None) == result["flagged"]
+        if result["flagged"]:
+            nearby = demo_results[max(0, result["seq"] - 8) : result["seq"] + 1]
+            said = [each["text"] for each in nearby if each["speaker"] == result["speaker"]]
+            assert result["explanation"]["type"] == result["type"]
+            assert "Ask: " in result["explanation"]["text"]
+            for words in result["explanation"]["slots"].values():
+                assert any(words in text for text in said)
+
+
+def test_a_false_dilemma_is_flagged_only_on_request(analysis):
+    window = spoken("Either we build the new stadium or we watch the team move away.")
+    strict = Detector(threshold=1.0)
+    (usual,) = Analysis(strict, None, analysis.explainer).run(window)
+    (extra,) = Analysis(strict, None, analysis.explainer, extra_types=True).run(window)
+    assert not usual.flagged
+    assert (extra.flagged, extra.type, extra.probability) == (
+        True,
+        "false_dilemma",
+        usual.probability,
+    )
+    assert extra.explanation.type == "false_dilemma"
+
+
+def test_fewer_flags_an_hour_means_a_higher_threshold_and_precision(analysis):
+    few, many = map(analysis.detector.manifest.operating_point, (8, 80))
+    assert few.threshold > many.threshold
+    assert few.precision > many.precision

@@ -6,13 +6,16 @@ import torch
 import transformers
 
 from core.analysis import Analysis
+from core.corpora.arguments import flee_the_flaw
 from core.corpora.elecdeb_labels import load_debate
-from core.models.detector import ENCODER_FOLDER, Detector
-from core.models.graph import CompiledGraph
+from core.models.detector import Detector
+from core.models.graph import ENCODER_FOLDER, CompiledGraph
 from kb.embedders import load_embedder
 from ray_jobs.evaluation.live import evaluate
 from ray_jobs.evaluation.metrics import NO_FALLACY, Predictions, Truth, score
 from ray_jobs.training import encoder, pipeline
+from ray_jobs.training.examples import Example, examples_of
+from ray_jobs.training.outside_examples import outside_examples
 from ray_jobs.training.recipe import Recipe
 from ray_jobs.training.retriever import related_pairs, train_retriever
 
@@ -28,16 +31,23 @@ def small_archive(archive, data):
 
 @pytest.fixture(scope="module")
 def recipe():
-    return Recipe(base="cross-encoder/ms-marco-TinyBERT-L2-v2", epochs=3, learning_rate=3e-3)
+    base = "cross-encoder/ms-marco-TinyBERT-L2-v2"
+    return Recipe(base=base, epochs=3, learning_rate=3e-3, outside_corpora=False)
 
 
 def test_a_trained_model_compiles_faithfully_and_is_scored(
-    small_archive, recipe, tmp_path, monkeypatch
+    small_archive, recipe, tmp_path, monkeypatch, caplog
 ):
     import peft
 
     monkeypatch.setenv("DEBATEWATCH_CACHE", str(tmp_path / "cache"))
-    pipeline.train(small_archive, recipe, tmp_path / "model", tmp_path / "work")
+    caplog.set_level("INFO", "ray_jobs")
+    from_test = max(
+        (s.text for s in load_debate(small_archive, small_archive.dates[3]).sentences), key=len
+    )
+    reviewed = [Example(text, None, None) for text in (from_test, "The ferry leaves at noon.")]
+    pipeline.train(small_archive, recipe, tmp_path / "model", tmp_path / "work", reviewed)
+    assert "Learning from 1 of 2 reviewed" in caplog.text
     detector = Detector(tmp_path / "model")
     assert detector.manifest.trained_on == ["1960-09-26", "1960-10-07"]
 
@@ -46,26 +56,37 @@ def test_a_trained_model_compiles_faithfully_and_is_scored(
         transformers.AutoModel.from_pretrained(recipe.base), folder
     )
     tokens = transformers.AutoTokenizer.from_pretrained(recipe.base)(text, return_tensors="pt")
-    expected = adapted(**tokens)[0].mean(1)[0].detach().numpy()
+    expected = adapted(**tokens)[0][0].detach().numpy()
     assert CompiledGraph(folder, int8=False)(text) == pytest.approx(expected, abs=1e-3)
 
-    rows = evaluate(small_archive, Analysis(detector, None), "test")
+    rows = evaluate(small_archive, Analysis(detector, None), "test", variants=True)
     assert [row["system"] for row in rows[:3]] == ["chance", "tf-idf", detector.name]
     assert (rows[0]["sentences"], rows[0]["fallacious"]) == (490, 45)
-    assert all(0 < row["relation_f1"]["value"] < 1 for row in rows[3:])
+    assert all(0 < row["relation_f1"]["value"] < 1 for row in rows[3:5])
+    changed = {row["variant"]: row["flags_changed"] for row in rows if "variant" in row}
+    assert changed["names swapped"] == 0
+    assert changed["capitals"] == changed["lower case"]
+    assert [row["group"] for row in rows if "group" in row] == ["Democratic", "Republican", "1960s"]
+
+
+def test_outside_examples_quote_neither_the_debates_nor_the_explainers_test_set(archive, data):
+    corpora = outside_examples(archive)
+    texts = {each.text for examples in corpora.values() for each in examples}
+    assert all(any(each.fallacy for each in examples) for examples in corpora.values())
+    assert texts.isdisjoint(each.text for each in flee_the_flaw(data, "Dev"))
+    phrases = [each for each in corpora["propaganda"] if each.fallacy]
+    assert all(each.fallacy.words in each.text for each in phrases)
 
 
 def test_a_resumed_run_equals_an_unbroken_one(small_archive, recipe, tmp_path, monkeypatch):
-    examples = encoder.examples_of(
-        [load_debate(small_archive, day) for day in small_archive.dates[:2]]
-    )
-    unbroken = encoder.train_encoder(examples, recipe, tmp_path / "unbroken.pt")
+    examples = examples_of([load_debate(small_archive, day) for day in small_archive.dates[:2]])
+    unbroken = encoder.train_encoder(examples, [], recipe, tmp_path / "unbroken.pt")
     loss, calls = encoder.MultiTaskEncoder.loss, iter(range(30))
     with monkeypatch.context() as patch, pytest.raises(StopIteration):
         patch.setattr(encoder.MultiTaskEncoder, "loss", lambda *a: (next(calls), loss(*a))[1])
-        encoder.train_encoder(examples, recipe, tmp_path / "broken.pt")
+        encoder.train_encoder(examples, [], recipe, tmp_path / "broken.pt")
     assert torch.load(tmp_path / "broken.pt")["done"] == 25
-    resumed = encoder.train_encoder(examples, recipe, tmp_path / "broken.pt")
+    resumed = encoder.train_encoder(examples, [], recipe, tmp_path / "broken.pt")
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict())
 
 

@@ -1,0 +1,78 @@
+"""The default explainer: one encoder pass gives the type, the template and every slot."""
+
+import functools
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+import numpy as np
+import safetensors.numpy
+from scipy.special import expit, softmax
+
+from core.errors import DebatewatchError
+from core.explanations.spans import Word, choose_spans, model_input, words_in
+from core.explanations.templates import EFFECTS, PATTERNS, SLOTS, Effect, explanation_of
+from core.formats import Manifest
+from core.models.graph import ENCODER_FOLDER, HEADS_FILE, CompiledGraph, Floats, linear
+from core.records import ARGUMENT_TYPES, ArgumentType, Explanation
+
+SHIPPED_EXPLAINER = Path(__file__).parents[1] / "models" / "weights" / "explainer"
+MAX_ARGUMENT_CHARACTERS = 2000
+# A template is the product of three questions: does one fit, does A promote C, and is C good?
+QUESTIONS = 3
+
+
+class Explains(Protocol):
+    def explain(self, text: str, kind: ArgumentType | None = None) -> Explanation: ...
+
+
+class ExplainerManifest(Manifest):
+    format: Literal[1] = 1
+    recipe: dict[str, Any]
+
+
+def checked_argument(text: str) -> str:
+    if not 0 < len(text.strip()) <= MAX_ARGUMENT_CHARACTERS:
+        raise DebatewatchError(f"Give an argument of 1 to {MAX_ARGUMENT_CHARACTERS:,} characters.")
+    return " ".join(text.encode(errors="replace").decode().split())
+
+
+def _effect(answers: Floats) -> Effect | None:
+    fits, promotes, good = expit(answers)
+    chances = fits * np.outer([promotes, 1 - promotes], [good, 1 - good]).ravel()
+    return EFFECTS[chances.argmax()] if chances.max() > 1 - fits else None
+
+
+class Explainer:
+    """No slot crosses a line break, so separate sentences can be given one on each line."""
+
+    def __init__(self, folder: Path) -> None:
+        ExplainerManifest.load(folder)
+        self._encoder = CompiledGraph(folder / ENCODER_FOLDER)
+        self._heads = safetensors.numpy.load_file(folder / HEADS_FILE)
+        self._read = functools.lru_cache(4)(self._encode)
+
+    def _encode(self, text: str) -> tuple[list[Word], Floats]:
+        tokens = self._encoder.tokenizer.encode(model_input(text))
+        return words_in(text, tokens), self._encoder.run(tokens)
+
+    def types(self, text: str) -> dict[ArgumentType, float]:
+        """The chance of each type. What is left of 1 is the chance of no fallacy."""
+        chances = softmax(linear(self._heads, "types", self._read(text)[1].mean(0)))
+        return dict(zip(ARGUMENT_TYPES, chances.tolist(), strict=False))
+
+    def explain(self, text: str, kind: ArgumentType | None = None) -> Explanation:
+        if kind is None:
+            chances = self.types(text)
+            kind = max(chances, key=lambda each: chances[each])
+        (words, states), pattern = self._read(text), PATTERNS[kind]
+        answers = linear(self._heads, "questions", states.mean(0)).reshape(-1, QUESTIONS)
+        own = answers[0] + answers[1 + ARGUMENT_TYPES.index(kind)]
+        effect = _effect(own) if pattern.effects else None
+        columns = linear(self._heads, "slots", states).reshape(len(states), len(SLOTS), 2)
+        logits = {slot: columns[:, SLOTS.index(slot)] for slot in pattern.slots}
+        return explanation_of(kind, effect, choose_spans(text, words, logits, ("A", "C")))
+
+
+@functools.lru_cache(1)
+def load_explainer(folder: Path | None) -> Explainer:
+    return Explainer(folder or SHIPPED_EXPLAINER)

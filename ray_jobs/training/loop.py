@@ -1,0 +1,76 @@
+"""The one training loop. It runs on a GPU in bf16 where there is one, and can resume."""
+
+import hashlib
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+import transformers
+from tqdm import tqdm
+
+from core.records import Record
+
+log = logging.getLogger(__name__)
+
+Batch = TypeVar("Batch")
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+_CHECKPOINT_STEPS = 25
+
+
+def run_folder(work: Path, recipe: Record, examples: object) -> Path:
+    """Where this recipe on these examples keeps its checkpoints."""
+    described = f"{recipe.model_dump_json()}{examples}"
+    folder = work / hashlib.sha256(described.encode()).hexdigest()[:12]
+    folder.mkdir(parents=True, exist_ok=True)
+    log.info("Checkpoints are kept in %s", folder)
+    return folder
+
+
+def fit(
+    model: torch.nn.Module,
+    steps: Sequence[Batch],
+    loss: Callable[[Batch], torch.Tensor],
+    *,
+    learning_rate: float,
+    seed: int,
+    checkpoint: Path,
+) -> None:
+    """The rate warms up over 6% of the steps and falls to 0."""
+    model.to(DEVICE).train()
+    trainable = {name: each for name, each in model.named_parameters() if each.requires_grad}
+    optimizer = torch.optim.AdamW(trainable.values(), learning_rate, fused=True)
+    schedule = transformers.get_scheduler("linear", optimizer, len(steps) // 16, len(steps))
+
+    done = 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, map_location=DEVICE)
+        model.load_state_dict(saved["weights"], strict=False)
+        optimizer.load_state_dict(saved["optimizer"])
+        schedule.load_state_dict(saved["schedule"])
+        done = saved["done"]
+
+    progress = tqdm(steps[done:], "Training", len(steps), initial=done)
+    for step, batch in enumerate(progress, start=done + 1):
+        # Seeding each step makes a resumed run equal to an unbroken one.
+        torch.manual_seed(seed + step)
+        with torch.autocast(DEVICE.type, torch.bfloat16, enabled=DEVICE.type == "cuda"):
+            value = loss(batch)
+        torch.autograd.backward(value)
+        torch.nn.utils.clip_grad_norm_(trainable.values(), 1.0)
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+        progress.set_postfix(loss=f"{value.item():.3f}", refresh=False)
+        if step % _CHECKPOINT_STEPS == 0 or step == len(steps):
+            state = {
+                "weights": trainable,
+                "optimizer": optimizer.state_dict(),
+                "schedule": schedule.state_dict(),
+                "done": step,
+            }
+            draft = checkpoint.with_suffix(".partial")
+            torch.save(state, draft)
+            draft.replace(checkpoint)
+    model.eval()

@@ -1,0 +1,78 @@
+"""Adapts a hub encoder with LoRA, and saves it in the form that the monitor loads."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import peft
+import safetensors.numpy
+import torch
+import transformers
+
+from core.models.graph import ADAPTER_CONFIG_FILE, ADAPTER_FILE
+from ray_jobs.training.export import export_graph, pin
+from ray_jobs.training.loop import Batch, fit
+from ray_jobs.training.recipe import Adaptation
+
+
+class Adapted(torch.nn.Module):
+    """An encoder with linear heads. Only the heads and the adapter learn."""
+
+    def __init__(self, recipe: Adaptation, heads: dict[str, int]) -> None:
+        super().__init__()
+        torch.manual_seed(recipe.seed)
+        self.recipe = recipe
+        self.tokenizer = transformers.AutoTokenizer.from_pretrained(recipe.base)
+        base = transformers.AutoModel.from_pretrained(
+            recipe.base, add_pooling_layer=False, attention_probs_dropout_prob=0.0
+        )
+        depth, width = base.config.num_hidden_layers, base.config.hidden_size
+        lora = peft.LoraConfig(
+            r=recipe.lora_rank,
+            lora_alpha=2 * recipe.lora_rank,
+            target_modules=["query", "key", "value", "dense"],
+            layers_to_transform=list(
+                range(round(depth * (1 - recipe.adapted_share_of_layers)), depth)
+            ),
+        )
+        self.adapted = peft.get_peft_model(base, lora)
+        self.heads = torch.nn.ModuleDict(
+            {name: torch.nn.Linear(width, size) for name, size in heads.items()}
+        )
+
+    def read(self, texts: Sequence[str]) -> tuple[Any, torch.Tensor, torch.Tensor]:
+        """The tokens, the state of each, and each text's mean state."""
+        tokens = self.tokenizer(
+            list(texts),
+            padding=True,
+            truncation=True,
+            max_length=self.recipe.max_tokens,
+            return_tensors="pt",
+        ).to(self.adapted.device)
+        mask = tokens["attention_mask"]
+        states = self.adapted(input_ids=tokens["input_ids"], attention_mask=mask)[0].float()
+        return tokens, states, (states * mask.unsqueeze(-1)).sum(1) / mask.sum(1, keepdim=True)
+
+    def target(self, values: Sequence[Any]) -> torch.Tensor:
+        return torch.tensor(values, device=self.adapted.device)
+
+    def fit(
+        self, steps: Sequence[Batch], loss: Callable[[Batch], torch.Tensor], checkpoint: Path
+    ) -> None:
+        rate, seed = self.recipe.learning_rate, self.recipe.seed
+        fit(self, steps, loss, learning_rate=rate, seed=seed, checkpoint=checkpoint)
+        self.cpu()
+
+    def save_encoder(self, folder: Path) -> None:
+        name = self.recipe.base
+        base = transformers.AutoModel.from_pretrained(
+            name, add_pooling_layer=False, attn_implementation="eager"
+        )
+        export_graph(base, pin(name), self.recipe.max_tokens, folder)
+        adapter = peft.get_peft_model_state_dict(self.adapted)
+        halved = {key: weight.half().numpy() for key, weight in adapter.items()}
+        safetensors.numpy.save_file(halved, folder / ADAPTER_FILE)
+        config = self.adapted.peft_config["default"].to_dict() | {"base_model_name_or_path": name}
+        described = json.dumps(config, default=sorted, indent=1)
+        (folder / ADAPTER_CONFIG_FILE).write_text(described, "utf-8")

@@ -1,0 +1,51 @@
+import pytest
+import torch
+
+from core.corpora.arguments import flee_the_flaw, model_written
+from core.explanations.explainer import Explainer
+from core.explanations.prompting import PromptedExplainer, answer_of, prompt_of
+from ray_jobs.evaluation.explanations import annotated, describe_corpus, measures
+from ray_jobs.training.explainer import train_explainer
+from ray_jobs.training.language_model import LanguageModel
+from ray_jobs.training.prompted import fine_tune
+from ray_jobs.training.recipe import ExplainerRecipe
+
+
+def test_the_scorer_gives_the_known_figures_of_the_corpus(data):
+    first, second = (list(map(annotated, flee_the_flaw(data, "Dev", n))) for n in (1, 2))
+    nothing, other = measures([(5, {})] * 200, first), measures(second, first)
+    assert (nothing["template"], nothing["joint"], nothing["useful"]) == (0.185, 0.105, 0)
+    assert (other["template"], other["joint"], other["useful"]) == pytest.approx(
+        (0.71, 0.185, 0.31), abs=0.011
+    )
+    for row in describe_corpus(data):
+        assert row["alpha"] == pytest.approx(row["paper_alpha"], abs=0.1)
+
+
+def test_a_small_explainer_learns_its_examples(tmp_path, monkeypatch):
+    monkeypatch.setenv("DEBATEWATCH_CACHE", str(tmp_path / "cache"))
+    arguments = [each for each in model_written() if each.slots][::20]
+    recipe = ExplainerRecipe(
+        base="cross-encoder/ms-marco-TinyBERT-L2-v2",
+        epochs=100,
+        learning_rate=5e-3,
+        adapted_share_of_layers=1,
+    )
+    train_explainer(arguments, recipe, tmp_path / "model", tmp_path / "work")
+    explainer = Explainer(tmp_path / "model")
+    right = [explainer.explain(each.text).slots == each.slots for each in arguments]
+    assert sum(right) > 0.7 * len(right)
+
+
+def test_a_local_language_model_is_tuned_saved_and_prompted(tmp_path):
+    model, argument = LanguageModel("distilbert/distilgpt2"), next(model_written())
+    exchange = [(prompt_of(argument.text, argument.type, "nl2"), answer_of(argument))]
+    with torch.no_grad():
+        before = model.loss(exchange)
+    fine_tune(model, [argument], "nl2", epochs=2, seed=0, checkpoint=tmp_path / "adapter.pt")
+    model.save(tmp_path / "tuned")
+    tuned = LanguageModel(str(tmp_path / "tuned"))
+    with torch.no_grad():
+        assert tuned.loss(exchange) < before
+    found = PromptedExplainer(tuned, "nl2").explain(argument.text, argument.type)
+    assert all(words in argument.text for words in found.slots.values())
