@@ -12,9 +12,9 @@ import time
 import urllib.parse
 import webbrowser
 from collections.abc import Iterator
-from pathlib import Path
 
 from core.errors import DebatewatchError
+from dashboard.desk import VARIABLE, Desk
 from streams.listening import Listener
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ def _announce(server: subprocess.Popen[bytes], listener: Listener, url: str, bro
 
 @contextlib.contextmanager
 def serving(
-    home: Path, listener: Listener, debate: str | None, *, open_browser: bool
+    desk: Desk, listener: Listener, debate: str | None, *, open_browser: bool
 ) -> Iterator[None]:
     url = listener.url + (f"/?{urllib.parse.urlencode({'debate': debate})}" if debate else "")
     with subprocess.Popen(
@@ -54,12 +54,10 @@ def serving(
         [sys.executable, "-P", "-m", "dashboard.server", listener.host, str(listener.port)],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
-        env=os.environ | {"DEBATEWATCH_HOME": str(home), "DEBATEWATCH_TOKEN": listener.token},
+        env=os.environ | {VARIABLE: desk.model_dump_json()},
         start_new_session=True,
     ) as server:
         arguments = server, listener, url, open_browser
         threading.Thread(target=_announce, args=arguments, daemon=True).start()
-        try:
-            yield
-        finally:
-            server.kill()
+        # Leaving the block closes the server's pipe, on which it stops its replays and ends.
+        yield

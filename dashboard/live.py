@@ -1,93 +1,82 @@
 """The live page: the transcript as it arrives, the queue of flags, and one flag in full."""
 
+import sys
 from collections.abc import Sequence
 
 import streamlit as st
 
-from streams.store import debates
-from streams.store.database import Database
-from streams.store.flags import Flag, flags, latest_lines
-from streams.store.results import dead_letters
-from streams.views import flag_details, render
+from dashboard.desk import store
+from dashboard.review import flag_panel, open_at, opened_flag
+from dashboard.widgets import show
+from streams.store.flags import Flag, flags
+from streams.store.lines import latest_lines, lines_between
+from streams.views import flags_by_line
 
-_REFRESH_SECONDS = 0.5
 _FEED_LINES = 150
-_QUEUE_PAGE = 20
-_PANE_HEIGHT = 620
+_QUEUE_PAGE = 8
+_VIEWS = {
+    "To review": ("open", "changed"),
+    "Confirmed": ("confirmed",),
+    "Dismissed": ("dismissed", "retracted"),
+}
 
 
-def _show(template: str, style: str = "", **values: object) -> None:
-    """Markdown would interpret a transcript, so all of users' text goes through the templates."""
-    st.html(f'<div class="dw"><div class="{style}">{render(template, **values)}</div></div>')
-
-
-def _queue(debate: str, found: Sequence[Flag]) -> Flag:
-    """Shows the flags, and returns the opened one: the likeliest until the editor picks."""
-    opened, length = f"opened/{debate}", f"length/{debate}"
-    chosen = next((flag for flag in found if flag.seq == st.session_state.get(opened)), found[0])
-    shown = st.session_state.get(length, _QUEUE_PAGE)
-    with st.container(height=_PANE_HEIGHT, border=False, gap="small"):
-        for flag in found[:shown]:
-            with st.container(
-                border=True, horizontal=True, wrap=False, vertical_alignment="center"
-            ):
-                _show("queued.html", flag=flag)
-                st.button(
-                    "Shown" if flag is chosen else "Open",
-                    key=f"open-{flag.seq}",
-                    type="primary" if flag is chosen else "secondary",
-                    on_click=st.session_state.update,
-                    args=({opened: flag.seq},),
-                )
-        if len(found) > shown:
+def _queue(debate: str, found: Sequence[Flag], opened: Flag | None, heard: int) -> None:
+    state = st.session_state
+    with st.container(horizontal=True, vertical_alignment="center"):
+        view = st.segmented_control(
+            "Show", _VIEWS, default="To review", required=True, label_visibility="collapsed"
+        )
+        paused = st.toggle("Pause", help="Holds the queue still. New flags wait behind it.")
+    pause, length = f"paused/{debate}", f"length/{debate}"
+    state[pause] = min(state.get(pause, sys.maxsize), heard) if paused else sys.maxsize
+    listed = [flag for flag in found if flag.state in _VIEWS[view]]
+    shown = [flag for flag in listed if flag.seq <= state[pause]]
+    held = f", and {len(listed) - len(shown)} waiting behind the pause" if paused else ""
+    st.caption(f"{len(shown)} here, likeliest first{held}." if listed else "None here yet.")
+    count = state.get(length, _QUEUE_PAGE)
+    for flag in shown[:count]:
+        with st.container(border=True, horizontal=True, wrap=False, vertical_alignment="center"):
+            show("queued.html", flag=flag)
+            is_open = opened is not None and opened.seq == flag.seq
             st.button(
-                "More", on_click=st.session_state.update, args=({length: shown + _QUEUE_PAGE},)
+                "Shown" if is_open else "Open",
+                key=f"open-{flag.seq}",
+                type="primary" if is_open else "secondary",
+                on_click=open_at,
+                args=(debate, flag.seq),
             )
-    return chosen
+    if len(shown) > count:
+        st.button("More", on_click=state.update, args=({length: count + 2 * _QUEUE_PAGE},))
 
 
-@st.fragment(run_every=_REFRESH_SECONDS)
-def _desk(database: Database, debate: str, listed: Sequence[str]) -> None:
-    if set(debates.debate_ids(database)) != set(listed):
-        st.rerun()
-    if (stored := debates.find_debate(database, debate)) is None:
-        st.info("Waiting for a debate. To see one, run `debatewatch demo`.")
+def _missed(debate: str, heard: int) -> None:
+    """The choices are fixed when the editor starts looking, so that they do not move."""
+    state, key = st.session_state, f"missed/{debate}"
+    if not st.toggle("Flag a sentence that the model missed", key="missing"):
+        state.pop(key, None)
         return
-    health = debates.health(database, debate)
-    _show("health.html", debate=stored, health=health)
-    if health.errors:
-        with st.expander("Errors"):
-            for letter in dead_letters(database, debate, 20):
-                st.text(f"{letter.place}: {letter.error}\n{letter.payload[:200]}")
+    lines = state.setdefault(key, lines_between(store(), debate, 0, heard)[::-1])
+    st.selectbox(
+        "Sentence",
+        [line.seq for line in lines],
+        index=None,
+        format_func={x.seq: f"{x.seq} {x.speaker or ''}: {x.text}" for x in lines}.__getitem__,
+        placeholder="Newest first. Type to search.",
+        label_visibility="collapsed",
+        key="missed",
+        on_change=lambda: open_at(debate, state["missed"]),
+    )
 
-    found = flags(database, debate)
-    transcript, queue, detail = st.columns([5, 4, 5], gap="medium")
+
+def live_page(debate: str) -> None:
+    found, lines = flags(store(), debate), latest_lines(store(), debate, _FEED_LINES)
+    opened, heard = opened_flag(debate, found), lines[-1].seq if lines else -1
+    transcript, queue, detail = st.columns([10, 9, 11], gap="medium")
     with transcript:
-        st.subheader("Transcript", anchor=False)
-        _show("transcript.html", "feed", lines=latest_lines(database, debate, _FEED_LINES))
-    with queue:
-        st.subheader(f"Flags ({len(found)})", anchor=False)
-        if not found:
-            st.caption("None yet. They will appear here, likeliest first.")
-            return
-        chosen = _queue(debate, found)
+        _missed(debate, heard)
+        show("transcript.html", "feed", lines=lines, flags=flags_by_line(found))
+    with queue, st.container(gap="xsmall", key="pane-queue"):
+        _queue(debate, found, opened, heard)
     with detail:
-        st.subheader("In detail", anchor=False)
-        with st.container(height=_PANE_HEIGHT, border=False):
-            _show("flag.html", "", **flag_details(database, debate, chosen))
-
-
-def live_page(database: Database) -> None:
-    listed = debates.debate_ids(database)
-    asked = st.query_params.get("debate")
-    choices = listed if asked is None or asked in listed else [asked, *listed]
-    title, picker = st.columns([3, 1], vertical_alignment="center")
-    title.markdown(
-        "### debatewatch &nbsp; :gray[:small[A flag is a lead, not a verdict.]]", anchors=False
-    )
-    debate = picker.selectbox(
-        "Debate", choices, index=choices.index(asked) if asked else 0, label_visibility="collapsed"
-    )
-    if debate is not None and debate != asked:
-        st.query_params["debate"] = debate
-    _desk(database, debate or "", listed)
+        flag_panel(debate, opened)

@@ -6,15 +6,18 @@ import sys
 import threading
 from pathlib import Path
 
+import streamlit as st
 from streamlit import net_util
-from streamlit.web import bootstrap
 
-from streams.listening import is_loopback
+from dashboard import replays
+from dashboard.desk import desk
+from dashboard.feeds import ROUTES
 
 
 def _exit_with_parent() -> None:
     """The pipe closes however the parent ends, even by kill -9."""
     os.read(0, 1)
+    replays.stop_all()
     os._exit(0)
 
 
@@ -27,17 +30,19 @@ def main(host: str, port: str) -> None:
         "server.port": int(port),
         "server.headless": True,
         "server.fileWatcherType": "none",
-        # Stops a web page from reaching a loopback dashboard by DNS rebinding.
-        "server.allowedHosts": [host, "localhost"] if is_loopback(host) else [],
+        # Without a login, this stops a web page from reaching it by DNS rebinding.
+        "server.allowedHosts": [] if desk().token else [host, "localhost"],
+        "server.maxUploadSize": 50,
         "browser.gatherUsageStats": False,
         "client.toolbarMode": "viewer",
         "global.developmentMode": False,
         "logger.level": "error",
         "runner.magicEnabled": False,
+        # A full garbage collection after each poll would take most of a core.
+        "runner.postScriptGC": False,
         "theme.primaryColor": "#2f6fb3",
     }
-    bootstrap.load_config_options(options)
-    bootstrap.run(str(Path(__file__).with_name("app.py")), False, [], options)
+    st.App(Path(__file__).with_name("app.py"), routes=ROUTES).run(config=options)
 
 
 if __name__ == "__main__":

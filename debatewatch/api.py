@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.errors import DebatewatchError
-from core.records import Evidence, Result, Sentence
+from core.records import Evidence, Explanation, Result, Sentence
 
 if TYPE_CHECKING:
     from core.transcripts.reading import Transcript
@@ -16,6 +16,15 @@ if TYPE_CHECKING:
 MAX_QUERY_CHARACTERS = 10_000
 Source = str | os.PathLike[str]
 Day = str | datetime.date
+
+
+def archived_day(source: Source) -> datetime.date | None:
+    """The day that `source` names, if it is a date and not a file."""
+    from core.dates import parse_day
+
+    name = os.fspath(source)
+    is_date = re.fullmatch(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\w+\.? \w+,? \d{4}", name)
+    return parse_day(name) if is_date and not Path(name).exists() else None
 
 
 def open_transcript(
@@ -34,20 +43,15 @@ def open_transcript(
 
     cast = Cast(renames=dict(speakers or {}), moderators=tuple(moderators))
     day = parse_day(date) if date else None
-    name = os.fspath(source)
-    if (
-        re.fullmatch(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\w+\.? \w+,? \d{4}", name)
-        and not Path(name).exists()
-    ):
+    if held := archived_day(source):
         from core.corpora.elecdeb import Archive
         from debatewatch.settings import load_settings
 
-        held = parse_day(name)
         if day not in (None, held):
             raise DebatewatchError(f"The debate of {held} cannot be dated {day}. Leave out --date.")
         return Transcript(str(held), Archive(load_settings().data).fragments(held), cast, str(held))
     options = ReadOptions(date=day, debate=debate, columns=columns or {}, cast=cast)
-    return read_file(Path(name), options)
+    return read_file(Path(source), options)
 
 
 def read_transcript(
@@ -113,3 +117,13 @@ def search(
     return KnowledgeBase(open_index(location), location.embedder, strategy).search(
         query, before=day
     )
+
+
+def explain(text: str, *, type: str | None = None) -> Explanation:
+    """The logic of an argument as a fallacy of that type, or of the likeliest type."""
+    from core.explanations.explainer import checked_argument
+    from core.explanations.templates import named_type
+    from debatewatch.settings import load_settings
+
+    argument, kind = checked_argument(text), None if type is None else named_type(type)
+    return load_settings().load_explainer().explain(argument, kind)

@@ -9,9 +9,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from filelock import Timeout
+from pydantic import SecretStr
 
 from core.analysis import Analysis
 from core.errors import DebatewatchError
+from dashboard.desk import Desk
 from dashboard.launcher import serving
 from debatewatch.settings import Settings
 from streams.embedded import embedded_backend
@@ -62,8 +64,10 @@ def _serving(
         serve_metrics(database, servers.metrics)
     with contextlib.ExitStack() as stack:
         if servers.dashboard:
+            secrets = {n: v.get_secret_value() for n, v in settings if isinstance(v, SecretStr)}
+            desk = Desk.model_validate(dict(settings) | secrets)
             stack.enter_context(
-                serving(settings.home, servers.dashboard, debate, open_browser=servers.open_browser)
+                serving(desk, servers.dashboard, debate, open_browser=servers.open_browser)
             )
         yield
 

@@ -1,5 +1,6 @@
 """The `DEBATEWATCH_*` environment variables. docs/commands.md lists them."""
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,10 @@ from streams.kafka.cluster import Cluster, ClusterOptions
 
 if TYPE_CHECKING:
     from core.analysis import Analysis
+    from core.explanations.explainer import Explainer
     from kb.location import Location
+
+log = logging.getLogger(__name__)
 
 
 class Settings(BaseSettings):
@@ -21,6 +25,10 @@ class Settings(BaseSettings):
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("debatewatch"))
     data: Path | None = None
     model: Path | None = None
+    explainer: Path | None = None
+    flags_per_hour: float | None = Field(default=None, ge=5, le=90)
+    extra_types: bool = False
+    llm_key: SecretStr = SecretStr("")
     embedder: str = "static"
     evidence: bool = True
     token: SecretStr = SecretStr("")
@@ -33,7 +41,7 @@ class Settings(BaseSettings):
     openalex_key: SecretStr = SecretStr("")
     source_urls: dict[str, str] = {}
 
-    @field_validator("home", "data", "model")
+    @field_validator("home", "data", "model", "explainer")
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:
         return path and path.expanduser().resolve()
@@ -49,13 +57,43 @@ class Settings(BaseSettings):
         token = self.milvus_token.get_secret_value()
         return Location(self.home / "kb", embedder or self.embedder, self.milvus, token)
 
+    @property
+    def promoted_model(self) -> Path:
+        return self.home / "models" / "promoted"
+
+    @property
+    def live_model(self) -> Path:
+        from core.models.detector import SHIPPED_MODEL
+
+        return self.model or (
+            self.promoted_model if self.promoted_model.exists() else SHIPPED_MODEL
+        )
+
+    def load_explainer(self) -> "Explainer":
+        from core.explanations.explainer import load_explainer
+
+        return load_explainer(self.explainer)
+
+    def _threshold(self) -> float | None:
+        from core.models.detector import DetectorManifest
+
+        if self.flags_per_hour is None:
+            return None
+        point = DetectorManifest.load(self.live_model).operating_point(self.flags_per_hour)
+        log.info(
+            "Aiming at %g flags an hour. Expect about %.0f%% of them to be fallacies.",
+            *(point.flags_per_hour, 100 * point.precision),
+        )
+        return point.threshold
+
     def analysis(self, kb_version: str | None = None) -> "Analysis":
         from core.analysis import Analysis
-        from core.models.detector import SHIPPED_MODEL, Detector
+        from core.models.detector import Detector
         from kb.opening import open_evidence
 
         evidence = open_evidence(self.location(), kb_version) if self.evidence else None
-        return Analysis(Detector(self.model or SHIPPED_MODEL), evidence)
+        detector = Detector(self.live_model, threshold=self._threshold())
+        return Analysis(detector, evidence, self.load_explainer(), self.extra_types)
 
 
 class _KafkaSettings(BaseSettings, ClusterOptions):

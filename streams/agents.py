@@ -67,9 +67,7 @@ def analysis_agents(
         return job.model_copy(update={"relations": analysis.detector.relate(job.window)})
 
     def detect(job: Job) -> Job:
-        return job.model_copy(
-            update={"result": analysis.detector.detect(job.window, job.relations)}
-        )
+        return job.model_copy(update={"result": analysis.detect(job.window, job.relations)})
 
     def retrieve(job: Job) -> Job:
         if job.result is None:

@@ -3,16 +3,16 @@
 import csv
 import io
 import json
-import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import IO, Any, Literal
 
 from core.records import FALLACY_TYPES, Result
 from streams.store.database import Database
 from streams.store.debates import get_debate
-from streams.store.flags import flags, lines_between
+from streams.store.flags import Flag, flags, reviewed_flags
+from streams.store.lines import lines_between
 from streams.store.results import read_results
-from streams.views import flag_details, render
+from streams.views import flag_details, flags_by_line, render
 
 Format = Literal["jsonl", "csv", "parquet", "html"]
 _COLUMNS = {
@@ -33,15 +33,28 @@ _COLUMNS = {
     "explanation": "string",
     "model": "string",
     "kb": "string",
+    "review": "string",
+    "reviewed_type": "string",
+    "reviewed_speaker": "string",
 }
 
 
-def _flat(result: Result) -> dict[str, Any]:
+def _flat(result: Result, speaker: str | None, flag: Flag | None) -> dict[str, Any]:
     """A column for each type's probability; lists and objects become JSON text."""
     row = result.model_dump(mode="json")
     row |= {f"p_{name}": chance for name, chance in row.pop("type_probabilities").items()}
+    speaker = flag.speaker if flag else speaker
+    row |= {"review": flag and flag.state, "reviewed_type": flag and flag.type}
+    row |= {"reviewed_speaker": speaker if speaker != result.speaker else None}
     nested = (name for name in ("relations", "evidence", "explanation") if row[name] is not None)
     return row | {name: json.dumps(row[name], ensure_ascii=False) for name in nested}
+
+
+def _rows(database: Database, debate: str) -> Iterator[dict[str, Any]]:
+    reviewed = flags_by_line(reviewed_flags(database, debate))
+    speakers = {line.seq: line.speaker for line in lines_between(database, debate)}
+    for result in read_results(database, debate):
+        yield _flat(result, speakers.get(result.seq, result.speaker), reviewed.get(result.seq))
 
 
 def _inert(cell: object) -> object:
@@ -49,34 +62,40 @@ def _inert(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) else cell
 
 
-def _write_csv(results: Iterable[Result], output: IO[bytes]) -> None:
+def _write_csv(rows: Iterable[dict[str, Any]], output: IO[bytes]) -> None:
     # The byte-order mark makes Excel read the file as UTF-8.
     text = io.TextIOWrapper(output, "utf-8-sig", newline="")
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(_COLUMNS)
-    writer.writerows([_inert(row[name]) for name in _COLUMNS] for row in map(_flat, results))
+    writer.writerows([_inert(row[name]) for name in _COLUMNS] for row in rows)
     text.detach()
 
 
-def _write_parquet(results: Iterable[Result], output: IO[bytes]) -> None:
+def _write_parquet(rows: Iterable[dict[str, Any]], output: IO[bytes]) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     buffer = pa.BufferOutputStream()
-    pq.write_table(pa.Table.from_pylist(list(map(_flat, results)), pa.schema(_COLUMNS)), buffer)
+    pq.write_table(pa.Table.from_pylist(list(rows), pa.schema(_COLUMNS)), buffer)
     output.write(buffer.getvalue())
 
 
 def export(database: Database, debate: str, format: Format, output: IO[bytes]) -> None:
     stored = get_debate(database, debate)
-    results = read_results(database, debate)
     if format == "jsonl":
+        results = read_results(database, debate)
         output.writelines(result.model_dump_json().encode() + b"\n" for result in results)
     elif format == "csv":
-        _write_csv(results, output)
+        _write_csv(_rows(database, debate), output)
     elif format == "parquet":
-        _write_parquet(results, output)
+        _write_parquet(_rows(database, debate), output)
     else:
-        details = [flag_details(database, debate, flag) for flag in flags(database, debate)]
-        lines = lines_between(database, debate, 0, sys.maxsize)
-        output.write(render("report.html", debate=stored, details=details, lines=lines).encode())
+        found = flags(database, debate)
+        page = render(
+            "report.html",
+            debate=stored,
+            details=[flag_details(database, debate, flag) for flag in found],
+            lines=lines_between(database, debate),
+            flags=flags_by_line(found),
+        )
+        output.write(page.encode())

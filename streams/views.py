@@ -2,17 +2,32 @@
 
 import datetime
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import jinja2
 
-from core.records import CONTEXT_SENTENCES
+from core.explanations.templates import PATTERNS
+from core.records import CONTEXT_SENTENCES, UNVALIDATED_TYPES, Explanation
+from streams.rates import Rate
 from streams.store.database import Database
-from streams.store.flags import Flag, Line, lines_between
+from streams.store.flags import Flag
+from streams.store.lines import Line, lines_between
 from streams.store.results import get_result
+from streams.store.reviews import history
 
 # Below this reranker score, a passage shares little more than words with the sentence.
 WEAK_EVIDENCE = 0.1
+STATES = {
+    "open": "⚑ to review",
+    "changed": "↺ quote changed",
+    "confirmed": "✓ confirmed",
+    "dismissed": "✕ dismissed",
+    "retracted": "✕ retracted",
+}
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ")
 
 
 def _clock(seconds: float) -> str:
@@ -21,6 +36,30 @@ def _clock(seconds: float) -> str:
 
 def _turns(lines: Iterable[Line]) -> list[list[Line]]:
     return [list(turn) for _, turn in itertools.groupby(lines, lambda line: line.speaker)]
+
+
+def _odds(probability: float) -> str:
+    if probability >= 0.4:
+        return f"about {min(round(10 * probability), 9)} in 10"
+    return f"about 1 in {round(1 / max(probability, 0.01))}"
+
+
+def _slotted(text: str, explanation: Explanation | None) -> Iterator[tuple[str, str | None]]:
+    """The text in pieces, each with the meaning of the slot that it fills, if any."""
+    position = 0
+    if explanation:
+        padded, meanings = f" {text}", PATTERNS[explanation.type].slots
+        # A slot that starts a word is likelier meant than the same letters inside another.
+        places = {
+            slot: padded.find(f" {span}") if f" {span}" in padded else text.find(span)
+            for slot, span in explanation.slots.items()
+        }
+        for slot in sorted(places, key=places.__getitem__):
+            if places[slot] >= position:
+                yield text[position : places[slot]], None
+                yield explanation.slots[slot], meanings[slot]
+                position = places[slot] + len(explanation.slots[slot])
+    yield text[position:], None
 
 
 _TEMPLATES = jinja2.Environment(
@@ -33,22 +72,31 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters |= {
     "clock": _clock,
     "turns": _turns,
+    "odds": _odds,
+    "slotted": _slotted,
     "percent": "{:.0%}".format,
-    "words": lambda name: name.replace("_", " "),
+    "words": words,
+    "who": lambda speaker: speaker or "Unknown speaker",
 }
 _TEMPLATES.tests["web_address"] = lambda url: bool(url) and url.startswith(("https://", "http://"))
-_TEMPLATES.globals["WEAK_EVIDENCE"] = WEAK_EVIDENCE
+_TEMPLATES.tests["unvalidated"] = lambda kind: kind in UNVALIDATED_TYPES
+_TEMPLATES.globals |= {"WEAK_EVIDENCE": WEAK_EVIDENCE, "STATES": STATES, "Rate": Rate}
 
 
 def render(template: str, **values: object) -> str:
     return _TEMPLATES.get_template(template).render(values)
 
 
+def flags_by_line(flags: Iterable[Flag]) -> dict[int, Flag]:
+    return {line.seq: flag for flag in flags for line in flag.lines}
+
+
 def flag_details(database: Database, debate: str, flag: Flag) -> dict[str, object]:
-    """What flag.html shows: the flag, its strongest sentence's result, and the lines around it."""
-    nearby = lines_between(database, debate, flag.seq - CONTEXT_SENTENCES, flag.lines[-1].seq)
+    """The flag, its strongest sentence's result, the lines around it, and its history."""
+    nearby = lines_between(database, debate, flag.seq - CONTEXT_SENTENCES, flag.lines[-1].seq + 1)
     return {
         "flag": flag,
         "result": get_result(database, debate, flag.strongest.seq),
         "nearby": {line.seq: line for line in nearby},
+        "history": history(database, debate, flag.review.thread) if flag.review else [],
     }

@@ -86,3 +86,26 @@ class Cli:
             return health(database, debate)
         finally:
             database.close()
+
+
+def store_debate(database, debate, turns, date="2020-01-01", *, afresh=True):
+    """Stores (speaker, text, probability) sentences as a finished analysis."""
+    import datetime
+
+    from core.records import FALLACY_TYPES, Result, Sentence, Window
+    from streams.events import Job
+    from streams.store import debates
+    from streams.store.results import save
+
+    if afresh:
+        debates.forget_analysis(database, debate)
+    for seq, (speaker, text, probability, *more) in enumerate(turns):
+        said = {"seq": seq, "speaker": speaker, "start": None, "text": text}
+        judged = {"probability": probability, "flagged": probability > 0.2, "type": "ad_hominem"}
+        rest = {"debate": debate, "relations": (), "model": "m"}
+        rest["type_probabilities"] = dict.fromkeys(FALLACY_TYPES, 1 / 6)
+        day = datetime.date.fromisoformat(date)
+        window = Window(debate=debate, date=day, sentence=Sentence(**said), earlier=())
+        result = Result(**said | judged | rest | dict(*more))
+        save(database, Job(window=window, heard_at=time.time(), result=result))
+    debates.set_state(database, debate, "finished")

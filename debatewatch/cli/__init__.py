@@ -7,7 +7,7 @@ import sys
 import click
 
 from core.errors import DebatewatchError
-from debatewatch.cli import bench, files, knowledge, monitor, research
+from debatewatch.cli import bench, explaining, files, knowledge, monitor, research, training
 
 _OUR_LOGGERS = ("core", "kb", "streams", "ray_jobs", "dashboard", "debatewatch")
 _EXTRA_MODULES = {"model2vec", "peft", "ray", "sentence_transformers", "sklearn", "spacy"}
@@ -20,7 +20,10 @@ def cli() -> None:
     """Follows a political debate and flags possible fallacies, with evidence dated before it."""
 
 
-for command in (*monitor.COMMANDS, *files.COMMANDS, knowledge.kb, *research.COMMANDS, bench.bench):
+for module in (monitor, files, training, research):
+    for command in module.COMMANDS:
+        cli.add_command(command)
+for command in (explaining.explain, knowledge.kb, bench.bench):
     cli.add_command(command)
 
 

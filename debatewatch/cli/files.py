@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from core.errors import DebatewatchError
-from core.records import Result
+from core.records import UNVALIDATED_TYPES, Result
 from debatewatch import api
 from debatewatch.cli.options import as_json, print_json, print_text, transcript_options
 
@@ -18,7 +18,9 @@ log = logging.getLogger(__name__)
 def _describe(result: Result) -> str:
     kind = result.type.replace("_", " ")
     lines = [f"[{result.seq}] {result.speaker or '?'}: {result.text}"]
-    lines.append(f"    possible {kind}, {result.probability:.0%}")
+    chance = "not validated" if result.type in UNVALIDATED_TYPES else f"{result.probability:.0%}"
+    lines.append(f"    possible {kind}, {chance}")
+    lines += [f"    {result.explanation.text}"] if result.explanation else []
     lines += [f"    see: {each.title} ({each.date or 'undated'})" for each in result.evidence[:1]]
     return "\n".join(lines)
 
@@ -102,4 +104,24 @@ def errors(id: str | None, as_json: bool) -> None:
             print_text(f"{letter.place}: {letter.error}\n    {letter.payload[:200]}")
 
 
-COMMANDS = (analyze, transcript, export, errors)
+@click.command()
+@click.argument("id")
+@click.option("--published", is_flag=True, help="Print the publication feed: confirmed flags only.")
+def reviews(id: str, published: bool) -> None:
+    """Print every decision on a stored debate as JSON Lines, oldest first."""
+    from debatewatch.settings import load_settings
+    from streams import publication
+    from streams.store.database import Database
+    from streams.store.debates import get_debate
+    from streams.store.reviews import history
+
+    database = Database(load_settings().home)
+    get_debate(database, id)
+    if published:
+        print_json(publication.published(database, id))
+    else:
+        for review in history(database, id):
+            click.echo(review.model_dump_json())
+
+
+COMMANDS = (analyze, transcript, export, errors, reviews)

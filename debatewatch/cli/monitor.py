@@ -74,6 +74,15 @@ def _speed(text: str) -> float | None:
     return speed
 
 
+def _keep_labels(settings: "Settings", id: str, day: datetime.date) -> None:
+    from core.corpora.elecdeb import Archive
+    from core.corpora.elecdeb_labels import load_debate
+    from streams.store.database import Database
+    from streams.store.labels import save_labels
+
+    save_labels(Database(settings.home), id, load_debate(Archive(settings.data), day))
+
+
 def _replay(
     id: str | None, speed: str | None, replace: bool, no_worker: bool, **options: Any
 ) -> bool:
@@ -89,6 +98,8 @@ def _replay(
     debate = Debate(id or transcript.default_id, transcript.date, transcript.cast)
     log.info("Replaying %s, with evidence dated before %s", debate.id, debate.date)
     source = Replay(transcript.fragments, pace)
+    if day := api.archived_day(options["source"]):
+        _keep_labels(settings, debate.id, day)
     return monitor(
         settings, debate, source, servers, keys=source.keys, afresh=replace, work=not no_worker
     )
@@ -126,6 +137,25 @@ def replay(**options: Any) -> None:
     """Stream a file, or an archived debate named by its date, through the agents."""
     if not _replay(**options):
         sys.exit(_INTERRUPTED)
+
+
+@click.command()
+@click.option("--replace", is_flag=True, help="Discard the archive's stored results first.")
+def archive(replace: bool) -> None:
+    """Analyse and store every archived debate, 1960 to 2020. The same command resumes."""
+    from core.corpora.elecdeb import Archive
+    from debatewatch.settings import load_settings
+    from streams.store.database import Database
+    from streams.store.debates import health
+
+    settings = load_settings()
+    database = Database(settings.home)
+    headless = {"host": "127.0.0.1", "port": None, "metrics_port": None, "no_browser": True}
+    for day in map(str, Archive(settings.data).dates):
+        if not replace and health(database, day).state == "finished":
+            continue
+        if not _replay(day, "max", replace, False, source=day, no_dashboard=True, **headless):
+            sys.exit(_INTERRUPTED)
 
 
 def _live_source(settings: "Settings", options: dict[str, Any]) -> "Source":
@@ -225,4 +255,4 @@ def worker() -> None:
     run_worker(load_settings())
 
 
-COMMANDS = (demo, replay, live, dashboard, worker)
+COMMANDS = (demo, replay, archive, live, dashboard, worker)

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator
 
 import more_itertools
 
-from core.records import Fragment
+from core.records import WORDS_PER_SECOND, Fragment
 from core.transcripts.directions import spoken_words
 from streams.feed import Feed, chained
 
-_WORDS_PER_SECOND = 2.7
 _LONGEST_PAUSE = 20.0
 _LONGEST_PIECE = 40
 _UNPACED_BATCH = 20
@@ -45,4 +44,4 @@ class Replay:
             if feed.stopping.wait(pause / self._speed if self._speed else 0):
                 return
             feed.write_when_ready(batch)
-            clock, spoken = due, max(len(piece.text.split()), 1) / _WORDS_PER_SECOND
+            clock, spoken = due, max(len(piece.text.split()), 1) / WORDS_PER_SECOND

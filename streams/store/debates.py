@@ -119,3 +119,14 @@ def health(database: Database, debate: str) -> Health:
         latency=statistics.median(each["latency"] for each in recent) if recent else None,
         input_age=row["last_input_at"] and time.time() - row["last_input_at"],
     )
+
+
+def revision(database: Database, debate: str) -> tuple[object, ...]:
+    """Changes with each result, review and restart of the debate."""
+    (row,) = database.query(
+        """SELECT (SELECT count(*) FROM results WHERE debate = ?1),
+            (SELECT state || opened_at FROM debates WHERE id = ?1),
+            (SELECT max(id) FROM reviews), (SELECT max(id) FROM speaker_names)""",
+        debate,
+    )
+    return tuple(row)

@@ -53,3 +53,30 @@ CREATE TABLE dead_letters (
     payload TEXT NOT NULL,
     failed_at REAL NOT NULL
 );
+
+-- The archive's own labels. A null type means that the sentence was read and held no fallacy.
+CREATE TABLE labels (
+    debate TEXT NOT NULL,
+    seq INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    type TEXT,
+    PRIMARY KEY (debate, seq)
+);
+
+-- Editors' work is only ever appended, and outlives a re-analysis. A thread is one flag's history.
+CREATE TABLE reviews (
+    id INTEGER PRIMARY KEY,
+    debate TEXT NOT NULL,
+    thread INTEGER NOT NULL,
+    review TEXT NOT NULL
+);
+CREATE INDEX reviews_by_thread ON reviews (debate, thread);
+
+CREATE TABLE speaker_names (
+    id INTEGER PRIMARY KEY,
+    debate TEXT NOT NULL,
+    heard_as TEXT NOT NULL,
+    name TEXT NOT NULL,
+    editor TEXT NOT NULL,
+    at REAL NOT NULL
+);

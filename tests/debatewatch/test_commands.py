@@ -1,13 +1,22 @@
 import csv
+import dataclasses
+import datetime
 import io
+import shutil
 import signal
 import subprocess
 import sys
 
 import pyarrow.parquet
 import pytest
+import safetensors.numpy
 
 import debatewatch
+from core.corpora.elecdeb_labels import load_debate
+from core.models.detector import SHIPPED_MODEL
+from core.models.graph import HEADS_FILE
+from debatewatch.cli.training import promote
+from debatewatch.settings import load_settings
 from tests.support import DEMO, DEMO_DATE, wait_until
 
 REPLAY = ("replay", DEMO, "--date", DEMO_DATE, "--id", "demo", "--no-dashboard")
@@ -111,3 +120,26 @@ print(sorted({{"torch", "ray", "transformers", "sklearn"}} & set(sys.modules)))
 print(os.environ["ORT_DISABLE_TELEMETRY"])
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n1\n"
+
+
+def test_a_model_is_promoted_only_if_dev_is_no_worse(archive, tmp_path, monkeypatch):
+    from ray_jobs.evaluation import live
+
+    dev = load_debate(archive, datetime.date(2020, 10, 7))
+    fallacies = {seq: each for seq, each in dev.fallacies.items() if seq < 100}
+    opening = dataclasses.replace(
+        dev, sentences=dev.sentences[:100], labelled=100, fallacies=fallacies
+    )
+    monkeypatch.setattr(live, "load_split", lambda *_: [opening])
+    monkeypatch.setenv("DEBATEWATCH_DATA", str(archive.data))
+    monkeypatch.setenv("DEBATEWATCH_HOME", str(tmp_path / "home"))
+    worse = shutil.copytree(SHIPPED_MODEL, tmp_path / "worse")
+    heads = safetensors.numpy.load_file(worse / HEADS_FILE)
+    heads["context.weight"] = -heads["context.weight"]
+    safetensors.numpy.save_file(heads, worse / HEADS_FILE)
+
+    with pytest.raises(debatewatch.DebatewatchError, match="Not promoted"):
+        promote.callback(worse)
+    assert load_settings().live_model == SHIPPED_MODEL
+    promote.callback(SHIPPED_MODEL)
+    assert load_settings().live_model == tmp_path / "home" / "models" / "promoted"
