@@ -8,11 +8,11 @@ from typing import Literal, Protocol
 
 from core.errors import DebatewatchError
 from core.explanations.explainer import Explainer
-from core.explanations.templates import PATTERNS
+from core.explanations.templates import NONE_FITS
 from core.models.detector import Detector
 from core.models.neutral_text import neutral_text
 from core.queries import build_query
-from core.records import UNVALIDATED_TYPES, Evidence, Relation, Result, Window
+from core.records import UNVALIDATED_TYPES, Evidence, Explanation, Relation, Result, Window
 
 log = logging.getLogger(__name__)
 
@@ -33,13 +33,16 @@ class EvidenceSource(Protocol):
     ) -> Sequence[Evidence]: ...
 
 
-def _argument(window: Window, result: Result) -> str:
-    """A template may span sentences: the speaker's own most closely related one comes first."""
-    if not PATTERNS[result.type].effects:
-        return result.text
+def _explained(explainer: Explainer, window: Window, result: Result) -> Explanation:
+    """If no template fits the sentence alone, the speaker's closest related one may complete it."""
+    alone = explainer.explain(result.text, result.type)
     own = {each.seq: each.text for each in window.earlier if each.speaker == result.speaker}
     supports = (min(r.source, r.target) for r in result.relations if r.label == "support")
-    return "\n".join([*[own[seq] for seq in supports if seq in own][:1], result.text])
+    related = next((own[seq] for seq in supports if seq in own), None)
+    if alone.template != NONE_FITS or related is None:
+        return alone
+    joined = explainer.explain(f"{related}\n{result.text}", result.type)
+    return joined if any(words in result.text for words in joined.slots.values()) else alone
 
 
 @dataclass(frozen=True)
@@ -63,8 +66,7 @@ class Analysis:
                     result = result.model_copy(update={"flagged": True, "type": kind})
         if not result.flagged:
             return result
-        explanation = self.explainer.explain(_argument(window, result), result.type)
-        return result.model_copy(update={"explanation": explanation})
+        return result.model_copy(update={"explanation": _explained(self.explainer, window, result)})
 
     def retrieve(self, window: Window, result: Result) -> Result:
         """Adds evidence. Flags, which an editor will read, get the slower and better search."""

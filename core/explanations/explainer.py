@@ -1,6 +1,7 @@
 """The default explainer: one encoder pass gives the type, the template and every slot."""
 
 import functools
+import re
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -19,6 +20,8 @@ SHIPPED_EXPLAINER = Path(__file__).parents[1] / "models" / "weights" / "explaine
 MAX_ARGUMENT_CHARACTERS = 2000
 # A template is the product of three questions: does one fit, does A promote C, and is C good?
 QUESTIONS = 3
+_SURE = 0.85
+_CONTRACTION = re.compile(r"['’](s|re|ve|d|ll|m)$", re.IGNORECASE)
 
 
 class Explains(Protocol):
@@ -36,10 +39,12 @@ def checked_argument(text: str) -> str:
     return " ".join(text.encode(errors="replace").decode().split())
 
 
-def _effect(answers: Floats) -> Effect | None:
+def _effect(answers: Floats) -> tuple[Effect | None, bool]:
+    """The likeliest effect, and whether it is clear enough to put into words."""
     fits, promotes, good = expit(answers)
     chances = fits * np.outer([promotes, 1 - promotes], [good, 1 - good]).ravel()
-    return EFFECTS[chances.argmax()] if chances.max() > 1 - fits else None
+    effect = EFFECTS[chances.argmax()] if chances.max() > 1 - fits else None
+    return effect, bool(chances.max() >= _SURE * fits)
 
 
 class Explainer:
@@ -67,10 +72,15 @@ class Explainer:
         (words, states), pattern = self._read(text), PATTERNS[kind]
         answers = linear(self._heads, "questions", states.mean(0)).reshape(-1, QUESTIONS)
         own = answers[0] + answers[1 + ARGUMENT_TYPES.index(kind)]
-        effect = _effect(own) if pattern.effects else None
+        effect, sure = _effect(own) if pattern.effects else (None, False)
         columns = linear(self._heads, "slots", states).reshape(len(states), len(SLOTS), 2)
         logits = {slot: columns[:, SLOTS.index(slot)] for slot in pattern.slots}
-        return explanation_of(kind, effect, choose_spans(text, words, logits, ("A", "C")))
+        slots = choose_spans(text, words, logits, ("A", "C"))
+        if "target" in slots:
+            slots["target"] = _CONTRACTION.sub("", slots["target"])
+            if slots["target"].lower() in ("i", "we"):
+                del slots["target"]
+        return explanation_of(kind, effect, slots, sure=sure)
 
 
 @functools.lru_cache(1)

@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -16,10 +16,10 @@ Effect = Literal["+good", "+bad", "-good", "-bad"]
 EFFECTS: tuple[Effect, ...] = get_args(Effect)
 NONE_FITS = 5
 _WORDING: dict[Effect, str] = {
-    "+good": "brings about something good,",
-    "+bad": "brings about something bad,",
-    "-good": "undermines something good,",
-    "-bad": "holds back something bad,",
+    "+good": "brings about",
+    "+bad": "leads to",
+    "-good": "undermines",
+    "-bad": "holds back",
 }
 
 
@@ -30,7 +30,7 @@ class Pattern(Record):
     effects: tuple[Effect, ...] = ()
     premise: str = ""
     forms: tuple[str, ...]
-    unfilled: str
+    unfilled: tuple[str, ...]
 
     def template(self, effect: Effect | None) -> int | None:
         if not self.effects:
@@ -55,15 +55,26 @@ def named_type(name: str) -> ArgumentType:
     raise DebatewatchError(f"No type is named {name!r}. Use one of: {', '.join(PATTERNS)}.")
 
 
+def _worded(forms: Iterable[str], values: Mapping[str, str]) -> str:
+    for form in forms:
+        if all(name in values for _, name, _, _ in string.Formatter().parse(form) if name):
+            return form.format_map(values)
+    return ""
+
+
 def explanation_of(
-    kind: ArgumentType, effect: Effect | None, slots: Mapping[str, str]
+    kind: ArgumentType, effect: Effect | None, slots: Mapping[str, str], *, sure: bool = True
 ) -> Explanation:
-    """Words it by the fullest form that the slots can fill, or says that none fits."""
+    """Words it by the fullest form that the slots can fill, or says that none fits.
+
+    Unless `sure`, it names no direction: the wrong one would misreport the speaker.
+    """
     pattern = PATTERNS[kind]
     values = {name: f"“{words}”" for name, words in slots.items()}
-    values |= {"effect": _WORDING[effect]} if effect else {}
-    for form in pattern.forms:
-        if all(name in values for _, name, _, _ in string.Formatter().parse(form) if name):
-            text, template = form.format_map(values), pattern.template(effect)
-            return Explanation(type=kind, template=template, slots=dict(slots), text=text)
-    return Explanation(type=kind, template=pattern.template(None), slots={}, text=pattern.unfilled)
+    values |= {"effect": _WORDING[effect] if sure else "has an effect on"} if effect else {}
+    if text := _worded(pattern.forms, values):
+        return Explanation(
+            type=kind, template=pattern.template(effect), slots=dict(slots), text=text
+        )
+    text = _worded(pattern.unfilled, values)
+    return Explanation(type=kind, template=pattern.template(None), slots={}, text=text)

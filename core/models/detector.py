@@ -9,7 +9,7 @@ import safetensors.numpy
 from scipy.special import expit, softmax
 
 from core.formats import Manifest
-from core.models.features import RELATION_CLASSES, Reading, context_features, pair_features
+from core.models.features import RELATION_CLASSES, Reading, pair_features
 from core.models.graph import (
     ENCODER_FOLDER,
     HEADS_FILE,
@@ -57,12 +57,10 @@ class DetectorManifest(Manifest):
 
 
 def reading_of(text: str, vector: Floats, heads: Heads) -> Reading:
-    own, outside = linear(heads, "fallacy", vector).tolist()
     return Reading(
         text=text,
         vector=vector,
-        fallacy=own,
-        outside=outside,
+        fallacy=float(linear(heads, "fallacy", vector)[0]),
         lexical=lexical_score(text, heads),
         types=linear(heads, "types", vector),
         components=linear(heads, "components", vector),
@@ -105,19 +103,15 @@ class Detector:
             lambda text: reading_of(text, encoder(text).mean(0), heads)
         )
 
-    def _readings(self, window: Window) -> list[Reading]:
-        return [self._read(neutral_text(each.text)) for each in (*window.earlier, window.sentence)]
-
     def relate(self, window: Window) -> tuple[Relation, ...]:
-        readings = self._readings(window)
+        readings = [self._read(neutral_text(s.text)) for s in (*window.earlier, window.sentence)]
         return infer_relations(window, readings, self._heads, self.manifest.relation_threshold)
 
     def detect(self, window: Window, relations: tuple[Relation, ...]) -> Result:
-        readings = self._readings(window)
-        features = context_features(window, readings, relations)
-        probability = round(float(expit(linear(self._heads, "context", features)[0])), 4)
-        types = softmax(readings[-1].types)
         sentence = window.sentence
+        reading = self._read(neutral_text(sentence.text))
+        probability = round(float(expit(linear(self._heads, "calibration", reading.scores)[0])), 4)
+        types = softmax(reading.types)
         return Result(
             debate=window.debate,
             seq=sentence.seq,

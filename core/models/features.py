@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.models.graph import Floats
-from core.records import CONTEXT_SENTENCES, Relation, RelationLabel, Window
+from core.records import CONTEXT_SENTENCES, RelationLabel, Window
 
 # Class 0 is no relation. The rest give the label, and whether the later sentence is the source.
 RELATION_CLASSES: tuple[tuple[RelationLabel, bool], ...] = (
@@ -21,15 +21,18 @@ RELATION_CLASSES: tuple[tuple[RelationLabel, bool], ...] = (
 
 @dataclass(frozen=True)
 class Reading:
-    """One sentence, alone. `outside` scores it as the other corpora would."""
+    """One sentence, alone. `fallacy` is the encoder's raw score, and `lexical` the lexicon's."""
 
     text: str
     vector: Floats
     fallacy: float
-    outside: float
     lexical: float
     types: Floats
     components: Floats
+
+    @property
+    def scores(self) -> Floats:
+        return np.array([self.fallacy, self.lexical], np.float32)
 
     @property
     def traits(self) -> list[float]:
@@ -67,18 +70,3 @@ def pair_features(
         pair = projected[index], projected[-1], projected[index] * projected[-1]
         rows.append(np.concatenate([scalars, *pair]))
     return np.array(rows, np.float32)
-
-
-def context_features(
-    window: Window, readings: Sequence[Reading], relations: Sequence[Relation]
-) -> Floats:
-    """The sentence's own scores, with those of the one before it and of its related sentences."""
-    current = readings[-1]
-    chance = {
-        sentence.seq: 1 / (1 + math.exp(-reading.fallacy))
-        for sentence, reading in zip(window.earlier, readings, strict=False)
-    }
-    before = [chance[s.seq] for s in window.earlier[-1:] if s.speaker == window.sentence.speaker]
-    related = [chance[min(each.source, each.target)] for each in relations]
-    own = current.fallacy, current.outside, current.lexical
-    return np.array([*own, max(before, default=0.0), max(related, default=0.0)], np.float32)

@@ -1,4 +1,4 @@
-"""Fits the relation and context heads on the compiled encoder's vectors, and picks thresholds."""
+"""Fits the relation and calibration heads on the compiled encoder's vectors, and picks thresholds."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from core.corpora.elecdeb_labels import LabelledDebate
 from core.models.detector import OperatingPoint, infer_relations, reading_of
-from core.models.features import RELATION_CLASSES, Reading, context_features, pair_features
+from core.models.features import RELATION_CLASSES, Reading, pair_features
 from core.models.graph import CompiledGraph, Floats, Heads
 from core.models.neutral_text import neutral_text
 from core.records import WORDS_PER_SECOND, Window
@@ -105,19 +105,14 @@ def choose_relation_threshold(dev: Sequence[EncodedDebate], heads: Heads) -> flo
     return max(_RELATION_THRESHOLDS, key=f1)
 
 
-def fit_context(
-    dev: Sequence[EncodedDebate], heads: Heads, relation_threshold: float
-) -> tuple[Heads, Array]:
-    """The calibrated head, and its chances on dev. The encoder has not seen these debates."""
-    rows = []
-    for window, readings in (pair for each in dev for pair in each.windows()):
-        relations = infer_relations(window, readings, heads, relation_threshold)
-        rows.append(context_features(window, readings, relations))
+def calibrate(dev: Sequence[EncodedDebate]) -> tuple[Heads, Array]:
+    """The head that turns raw scores into a chance, and its chances on these unseen debates."""
+    rows = [reading.scores for each in dev for reading in each.readings]
     scaler = StandardScaler().fit(rows)
     actual = Truth.of([each.debate for each in dev]).fallacious
     model = LogisticRegression(C=0.1).fit(scaler.transform(rows), actual)
     chances = model.predict_proba(scaler.transform(rows))[:, 1]
-    return _layer("context", model.coef_, model.intercept_, scaler), chances
+    return _layer("calibration", model.coef_, model.intercept_, scaler), chances
 
 
 def operating_points(dev: Sequence[LabelledDebate], chances: Array) -> list[OperatingPoint]:

@@ -78,10 +78,10 @@ def train(
 
         heads |= fitting.fit_relations(encoded, recipe.seed)
         relation_threshold = fitting.choose_relation_threshold(dev, heads)
-        context, chances = fitting.fit_context(dev, heads, relation_threshold)
+        calibration, chances = fitting.calibrate(dev)
         stored = {
             name: np.ascontiguousarray(each, np.float32 if each.dtype.kind == "f" else each.dtype)
-            for name, each in {**heads, **context}.items()
+            for name, each in {**heads, **calibration}.items()
         }
         safetensors.numpy.save_file(stored, draft / HEADS_FILE)
         learned = [each for each in splits["train"] if each.labelled] + related

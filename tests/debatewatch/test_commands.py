@@ -135,7 +135,7 @@ def test_a_model_is_promoted_only_if_dev_is_no_worse(archive, tmp_path, monkeypa
     monkeypatch.setenv("DEBATEWATCH_HOME", str(tmp_path / "home"))
     worse = shutil.copytree(SHIPPED_MODEL, tmp_path / "worse")
     heads = safetensors.numpy.load_file(worse / HEADS_FILE)
-    heads["context.weight"] = -heads["context.weight"]
+    heads["calibration.weight"] = -heads["calibration.weight"]
     safetensors.numpy.save_file(heads, worse / HEADS_FILE)
 
     with pytest.raises(debatewatch.DebatewatchError, match="Not promoted"):
