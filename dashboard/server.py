@@ -40,7 +40,8 @@ def main(host: str, port: str) -> None:
         "runner.magicEnabled": False,
         # A full garbage collection after each poll would take most of a core.
         "runner.postScriptGC": False,
-        "theme.primaryColor": "#2f6fb3",
+        "theme.light.primaryColor": "#2f6fb3",
+        "theme.dark.primaryColor": "#4a8fd6",
     }
     st.App(Path(__file__).with_name("app.py"), routes=ROUTES).run(config=options)
 

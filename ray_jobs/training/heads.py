@@ -1,4 +1,4 @@
-"""Fits the relation and calibration heads on the compiled encoder's vectors, and picks thresholds."""
+"""Fits the relation and calibration heads on the encoder's vectors, and picks thresholds."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -39,7 +39,7 @@ def start_broker():
 @pytest.mark.timeout(400 + 60 * KILLS)
 def test_killing_any_process_loses_and_doubles_nothing(cli, start_broker, tmp_path_factory):
     transcript = cli.folder / "long.txt"
-    transcript.write_text(DEMO.read_text("utf-8") * (1 + KILLS // 2), "utf-8")
+    transcript.write_text(DEMO.read_text("utf-8") * (3 * KILLS // 4), "utf-8")
     cli.env["DEBATEWATCH_EVIDENCE"] = "off"
     undisturbed = cli.json("analyze", transcript, "--date", DEMO_DATE)
     kafka = LocalKafka(cli.folder / "kafka", free_port())
