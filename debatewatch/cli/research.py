@@ -82,7 +82,9 @@ def cluster(port: int, job_port: int) -> None:
     from ray_jobs.cluster import start_head, token_file
 
     home = load_settings().home
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A shell starts background jobs with SIGINT ignored.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     with start_head(home, port, job_port) as head:
         log.info("Ray takes about 20 seconds to start. To submit jobs from another shell, set:")
         token = shlex.quote(str(token_file(home)))

@@ -37,7 +37,7 @@ def test_a_result_does_not_change_when_later_sentences_are_removed(analysis, tmp
     shortened = tmp_path / "shortened.txt"
     shortened.write_text(text[: text.index("He has been bought")], "utf-8")
     # A detector of its own, so that nothing is shared through the cache of vectors.
-    alone = Analysis(Detector(), analysis.evidence)
+    alone = Analysis(Detector(), analysis.evidence, analysis.explainer)
     start = list(alone.run(windows(read_transcript(shortened))))
     assert len(start) == 8
     assert start == list(analysis.run(windows(read_transcript(DEMO)[:20])))[:8]

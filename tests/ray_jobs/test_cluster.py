@@ -27,7 +27,12 @@ def test_a_build_on_a_private_cluster_stays_on_loopback_and_equals_a_local_one(c
     documents, trace = write_documents(cli.folder), cli.folder / "trace"
     traced = ["strace", "-f", "--seccomp-bpf", "-e", "trace=connect,bind", "-o", trace]
     build = [BIN / "debatewatch", "kb", "build", documents, "--ray", "--json"]
-    on_ray = subprocess.run([*traced, *build], env=os.environ | cli.env, capture_output=True)
+    # strace itself now and then gives up on a worker that dies as it is being resumed.
+    for attempt in range(4):
+        cli.env["DEBATEWATCH_HOME"] = str(cli.folder / f"on-ray-{attempt}")
+        on_ray = subprocess.run([*traced, *build], env=os.environ | cli.env, capture_output=True)
+        if b"strace: ptrace(" not in on_ray.stderr:
+            break
     assert on_ray.returncode == 0, on_ray.stderr.decode()
     contacted = re.findall(r'connect\(.*?(?:inet_addr\(|AF_INET6, )"([^"]+)"', trace.read_text())
     assert contacted
