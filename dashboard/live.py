@@ -8,9 +8,8 @@ import streamlit as st
 from dashboard.desk import store
 from dashboard.review import flag_panel, open_at, opened_flag
 from dashboard.widgets import show
-from streams.store.flags import Flag, flags
+from streams.store.flags import Flag, flags, flags_by_line
 from streams.store.lines import latest_lines, lines_between
-from streams.views import flags_by_line
 
 _FEED_LINES = 150
 _QUEUE_PAGE = 8
@@ -56,7 +55,9 @@ def _missed(debate: str, heard: int) -> None:
     if not st.toggle("Flag a sentence that the model missed", key="missing"):
         state.pop(key, None)
         return
-    lines = state.setdefault(key, lines_between(store(), debate, 0, heard)[::-1])
+    if key not in state:
+        state[key] = lines_between(store(), debate, 0, heard)[::-1]
+    lines = state[key]
     st.selectbox(
         "Sentence",
         [line.seq for line in lines],

@@ -9,10 +9,10 @@ from typing import IO, Any, Literal
 from core.records import FALLACY_TYPES, Result
 from streams.store.database import Database
 from streams.store.debates import get_debate
-from streams.store.flags import Flag, flags, reviewed_flags
+from streams.store.flags import Flag, flags, flags_by_line, reviewed_flags
 from streams.store.lines import lines_between
 from streams.store.results import read_results
-from streams.views import flag_details, flags_by_line, render
+from streams.views import flag_details, render
 
 Format = Literal["jsonl", "csv", "parquet", "html"]
 _COLUMNS = {

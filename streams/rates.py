@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from core.records import ArgumentType
 from streams.store.database import Database
-from streams.store.flags import Flag
+from streams.store.flags import Flag, flags_by_line
 from streams.store.labels import MATCHING
 from streams.store.lines import Line
 
@@ -44,7 +44,7 @@ class SpeakerRates:
 
 def speaker_rates(lines: Sequence[Line], flags: Sequence[Flag]) -> list[SpeakerRates]:
     """In order of appearance, less the moderators and those who said too little to judge."""
-    reviewed = {line.seq: flag for flag in flags if flag.review for line in flag.lines}
+    reviewed = flags_by_line(flag for flag in flags if flag.review)
     spoken = collections.defaultdict(list)
     for line in (line for line in lines if not line.moderator):
         spoken[reviewed[line.seq].speaker if line.seq in reviewed else line.speaker].append(line)

@@ -87,10 +87,6 @@ def render(template: str, **values: object) -> str:
     return _TEMPLATES.get_template(template).render(values)
 
 
-def flags_by_line(flags: Iterable[Flag]) -> dict[int, Flag]:
-    return {line.seq: flag for flag in flags for line in flag.lines}
-
-
 def flag_details(database: Database, debate: str, flag: Flag) -> dict[str, object]:
     """The flag, its strongest sentence's result, the lines around it, and its history."""
     nearby = lines_between(database, debate, flag.seq - CONTEXT_SENTENCES, flag.lines[-1].seq + 1)

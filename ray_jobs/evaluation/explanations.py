@@ -66,8 +66,8 @@ def answers_of(explainer: Explains, arguments: Sequence[Argument]) -> list[Answe
 
 
 def evaluate_explainer(explainer: Explains, data: Path | None) -> list[dict[str, Any]]:
-    dev = flee_the_flaw(data, "Dev")
-    first, second = (list(map(annotated, flee_the_flaw(data, "Dev", n))) for n in (1, 2))
+    dev, again = (flee_the_flaw(data, "Dev", n) for n in (1, 2))
+    first, second = list(map(annotated, dev)), list(map(annotated, again))
     answers = answers_of(explainer, dev)
     systems = {
         "always template 5": measures([(NONE_FITS, {})] * len(dev), first),

@@ -1,6 +1,7 @@
 """The editor's queue: the model's runs of flagged sentences, merged with the reviews."""
 
 import difflib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -46,6 +47,10 @@ class Flag:
         return (self.review and not self.changed and self.review.speaker) or self.lines[0].speaker
 
 
+def flags_by_line(flags: Iterable[Flag]) -> dict[int, Flag]:
+    return {line.seq: flag for flag in flags for line in flag.lines}
+
+
 def _likest(database: Database, review: Review, taken: set[int]) -> tuple[Line, ...]:
     """The free sentences that a changed quote has probably become."""
     reach = _DRIFT_SENTENCES + len(review.quote)
@@ -86,7 +91,7 @@ def reviewed_flags(database: Database, debate: str) -> list[Flag]:
 def flags(database: Database, debate: str) -> list[Flag]:
     """Changed quotes come first, and then the likeliest. What a review covers is its own flag."""
     found = reviewed_flags(database, debate)
-    taken = {line.seq for flag in found for line in flag.lines}
+    taken = flags_by_line(found)
     flagged = select_lines(database, "debate = ? AND flagged ORDER BY seq", debate)
     runs = more_itertools.split_when(
         (line for line in flagged if line.seq not in taken),
