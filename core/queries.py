@@ -19,6 +19,7 @@ def build_query(window: Window, relations: Sequence[Relation], form: QueryForm =
         return sentence.text
     texts = {each.seq: " ".join(each.text.split()[:_RELATED_WORDS]) for each in window.earlier}
     if form == "relations":
-        return " ".join([sentence.text, *(texts[min(each.source, each.target)] for each in used)])
+        others = (each.target if each.source == sentence.seq else each.source for each in used)
+        return " ".join([sentence.text, *(texts[seq] for seq in others)])
     texts[sentence.seq] = sentence.text
     return " ".join(f"{texts[each.source]} {each.label}s {texts[each.target]}" for each in used)

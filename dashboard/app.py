@@ -9,6 +9,7 @@ from dashboard.desk import desk, store
 from dashboard.live import live_page
 from dashboard.publish import publish_page
 from dashboard.speakers import speakers_page
+from dashboard.sweeps import sweeps_page
 from dashboard.tools import tools_page
 from dashboard.widgets import saying_errors, show
 from streams.listening import Listener
@@ -22,6 +23,7 @@ _PAGES = {
     "Speakers": speakers_page,
     "Publish": publish_page,
     "Archive": archive_page,
+    "Sweeps": sweeps_page,
     "Tools": tools_page,
 }
 _POLL_SECONDS = 0.4

@@ -8,7 +8,7 @@ from typing import get_args
 from core.queries import QueryForm, build_query
 from core.records import Relation, Window
 from kb.embedders import PAPER_EMBEDDERS
-from kb.search import PAPER, Index, KnowledgeBase
+from kb.search import PAPER, Cascade, Index, KnowledgeBase
 from kb.snapshot import Hit
 
 
@@ -21,14 +21,22 @@ class Configuration:
     strategy: str
     dated: bool
 
+    def __str__(self) -> str:
+        retriever = "bm25" if self.strategy == "bm25" else f"{self.embedder} {self.strategy}"
+        return f"{self.query} query, {retriever}, {'dated' if self.dated else 'any date'}"
+
     def open(self, index: Index) -> KnowledgeBase:
         return KnowledgeBase(index, self.embedder, self.strategy)
 
     def retrieve(
-        self, knowledge: KnowledgeBase, window: Window, relations: Sequence[Relation]
+        self,
+        knowledge: KnowledgeBase,
+        window: Window,
+        relations: Sequence[Relation],
+        cascade: Cascade = PAPER,
     ) -> list[Hit]:
         query = build_query(window, relations, self.query)
-        return knowledge.ranked(query, window.date if self.dated else None, PAPER)
+        return knowledge.ranked(query, window.date if self.dated else None, cascade)
 
 
 def configurations(embedders: Sequence[str] = tuple(PAPER_EMBEDDERS)) -> list[Configuration]:

@@ -29,6 +29,7 @@ _SETTINGS = {
     "RAY_DATA_PARQUET_FOOTER_NUM_ACTORS": "1",
     "RAY_AUTH_MODE": "token",
 }
+_QUIET = {"logging_level": "ERROR", "log_to_driver": False}
 
 
 def token_file(home: Path) -> Path:
@@ -57,12 +58,24 @@ def environment(home: Path) -> dict[str, str]:
     }
 
 
-def start_head(home: Path, port: int, job_port: int) -> subprocess.Popen[bytes]:
-    """A one-node cluster that takes `ray job submit`. SIGTERM ends it cleanly."""
-    command = [str(Path(sysconfig.get_path("scripts"), "ray")), "start", "--head", "--block"]
-    command += [f"--node-ip-address={_LOOPBACK}", f"--dashboard-host={_LOOPBACK}"]
-    command += [f"--port={port}", f"--dashboard-port={job_port}", "--disable-usage-stats"]
-    command += ["--dashboard-agent-listen-port=0"]
+def start_node(
+    home: Path, port: int, job_port: int | None, cpus: int | None, gpus: int | None
+) -> subprocess.Popen[bytes]:
+    """A head that takes jobs at `job_port`, or else a node of the head at `port`.
+
+    SIGTERM ends it cleanly.
+    """
+    command = [str(Path(sysconfig.get_path("scripts"), "ray")), "start", "--block"]
+    command += [f"--node-ip-address={_LOOPBACK}", "--disable-usage-stats"]
+    # A port of 0 lets the system choose, so that nodes on one machine do not collide.
+    command += ["--dashboard-agent-listen-port=0", "--min-worker-port=0", "--max-worker-port=0"]
+    if job_port:
+        command += ["--head", f"--port={port}"]
+        command += [f"--dashboard-host={_LOOPBACK}", f"--dashboard-port={job_port}"]
+    else:
+        command += [f"--address={_LOOPBACK}:{port}"]
+    counts = {"cpus": cpus, "gpus": gpus}
+    command += [f"--num-{name}={count}" for name, count in counts.items() if count is not None]
     variables = os.environ | environment(home)
     variables.pop("RAY_ADDRESS", None)
     return subprocess.Popen(
@@ -84,11 +97,9 @@ def connected(home: Path) -> Iterator[None]:
 
     try:
         if address:
-            ray.init(address, logging_level="ERROR")
+            ray.init(address, **_QUIET)
         else:
-            ray.init(
-                "local", _node_ip_address=_LOOPBACK, include_dashboard=False, logging_level="ERROR"
-            )
+            ray.init("local", _node_ip_address=_LOOPBACK, include_dashboard=False, **_QUIET)
     except ConnectionError as error:
         raise DebatewatchError(
             f"Cannot reach Ray at {address}: {error}. Check RAY_ADDRESS."

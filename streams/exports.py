@@ -1,12 +1,12 @@
 """A stored debate as JSON Lines, CSV, Parquet or a self-contained HTML report."""
 
-import csv
-import io
+import itertools
 import json
 from collections.abc import Iterable, Iterator
 from typing import IO, Any, Literal
 
 from core.records import FALLACY_TYPES, Result
+from core.spreadsheets import write_csv
 from streams.store.database import Database
 from streams.store.debates import get_debate
 from streams.store.flags import Flag, flags, flags_by_line, reviewed_flags
@@ -57,18 +57,9 @@ def _rows(database: Database, debate: str) -> Iterator[dict[str, Any]]:
         yield _flat(result, speakers.get(result.seq, result.speaker), reviewed.get(result.seq))
 
 
-def _inert(cell: object) -> object:
-    """Spreadsheets run a cell that starts with one of these as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) else cell
-
-
 def _write_csv(rows: Iterable[dict[str, Any]], output: IO[bytes]) -> None:
-    # The byte-order mark makes Excel read the file as UTF-8.
-    text = io.TextIOWrapper(output, "utf-8-sig", newline="")
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(_COLUMNS)
-    writer.writerows([_inert(row[name]) for name in _COLUMNS] for row in rows)
-    text.detach()
+    cells = ([row[name] for name in _COLUMNS] for row in rows)
+    write_csv(itertools.chain([list(_COLUMNS)], cells), output)
 
 
 def _write_parquet(rows: Iterable[dict[str, Any]], output: IO[bytes]) -> None:

@@ -154,14 +154,13 @@ class CompiledGraph:
         self._session = onnxruntime.InferenceSession(
             compiled / GRAPH_FILE, options, providers=["CPUExecutionProvider"]
         )
+        self._inputs = [each.name for each in self._session.get_inputs()]
 
     def __call__(self, text: str, pair: str | None = None) -> Floats:
         return self.run(self.tokenizer.encode(text, pair))
 
     def run(self, tokens: Encoding) -> Floats:
-        inputs = {
-            "input_ids": np.array([tokens.ids], np.int64),
-            "token_type_ids": np.array([tokens.type_ids], np.int64),
-        }
+        given = {"input_ids": tokens.ids, "token_type_ids": tokens.type_ids}
+        inputs = {name: np.array([given[name]], np.int64) for name in self._inputs}
         output: Floats = self._session.run(None, inputs)[0][0]
         return output

@@ -7,7 +7,16 @@ import sys
 import click
 
 from core.errors import DebatewatchError
-from debatewatch.cli import bench, explaining, files, knowledge, monitor, research, training
+from debatewatch.cli import (
+    bench,
+    explaining,
+    files,
+    knowledge,
+    monitor,
+    research,
+    sweeping,
+    training,
+)
 
 _OUR_LOGGERS = ("core", "kb", "streams", "ray_jobs", "dashboard", "debatewatch")
 _EXTRA_MODULES = {"model2vec", "peft", "ray", "sentence_transformers", "sklearn", "spacy"}
@@ -23,7 +32,7 @@ def cli() -> None:
 for module in (monitor, files, training, research):
     for command in module.COMMANDS:
         cli.add_command(command)
-for command in (explaining.explain, knowledge.kb, bench.bench):
+for command in (explaining.explain, knowledge.kb, sweeping.sweep, bench.bench):
     cli.add_command(command)
 
 
@@ -37,10 +46,10 @@ def _configure_output() -> None:
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
 
 
-def main() -> None:
+def main(command: click.Command = cli, name: str = "debatewatch") -> None:
     _configure_output()
     try:
-        cli(prog_name="debatewatch")
+        command(prog_name=name)
     except DebatewatchError as error:
         sys.exit(f"Error: {error}")
     except ModuleNotFoundError as error:
@@ -48,3 +57,7 @@ def main() -> None:
             raise
         extra = "audio" if "--audio" in sys.argv else "train"
         sys.exit(f'Error: this needs {error.name}. In the checkout, run: pip install ".[{extra}]"')
+
+
+def sweep_main() -> None:
+    main(sweeping.sweep, "sweep")

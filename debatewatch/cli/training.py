@@ -126,9 +126,26 @@ def train(part: str, output: Path | None, **chosen: Any) -> None:
     log.info("To use it: %s", _PARTS[part](settings, output, **given))
 
 
+def _trained_winner(settings: "Settings", sweep: str) -> Path:
+    """A sweep's own models read passages and may see the future, so the monitor cannot run them."""
+    from core.sweep_reports import SweepReport, report_folder, reported_sweeps
+
+    if sweep not in (finished := reported_sweeps(settings.home)):
+        known = ", ".join(finished) or "none"
+        raise DebatewatchError(f"No finished sweep is named {sweep!r}. There are: {known}.")
+    base = SweepReport.load(report_folder(settings.home, sweep)).best_encoder
+    if base is None:
+        raise DebatewatchError(f"The sweep {sweep} ranked no encoder on the detection task.")
+    folder = settings.home / "models" / f"sweep-{sweep}"
+    log.info("Training the monitor's model from %s, into %s", base, folder)
+    _detector(settings, folder, base=base)
+    return folder
+
+
 @click.command()
-@click.argument("folder", type=_FOLDER)
-def promote(folder: Path) -> None:
+@click.argument("folder", type=_FOLDER, required=False)
+@click.option("--sweep", metavar="NAME", help="Train from that sweep's best encoder, in its place.")
+def promote(folder: Path | None, sweep: str | None) -> None:
     """Make a trained detector the monitor's, unless it is worse on dev than the present one."""
     from core.corpora.elecdeb import Archive
     from core.folders import publishing
@@ -139,6 +156,10 @@ def promote(folder: Path) -> None:
     settings = load_settings()
     if settings.model:
         raise DebatewatchError("DEBATEWATCH_MODEL would override a promoted model. Unset it.")
+    if sweep and not folder:
+        folder = _trained_winner(settings, sweep)
+    elif sweep or not folder:
+        raise click.UsageError("Give either a model's folder or --sweep.")
     archive = Archive(settings.data)
     new, present = (
         dev_precision(archive, Detector(each)) for each in (folder, settings.live_model)

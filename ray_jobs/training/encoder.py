@@ -12,6 +12,7 @@ from torch.nn import functional
 from core.models.neutral_text import STAND_IN, as_caption, neutral_text
 from core.records import FALLACY_TYPES
 from ray_jobs.training.examples import Example
+from ray_jobs.training.loop import batched_by_length
 from ray_jobs.training.lora import Adapted
 from ray_jobs.training.recipe import Recipe
 
@@ -97,12 +98,7 @@ def plan_batches(
         drawn = [negatives[(epoch * quota + index) % len(negatives)] for index in range(quota)]
         drawn += shares[epoch] if epoch < len(shares) else ()
         varied = [_varied(example, recipe, rng) for example in positives + drawn]
-        # Shuffling first keeps a batch of equal lengths from being all of one label.
-        rng.shuffle(varied)
-        varied.sort(key=lambda example: len(example.text))
-        batches = list(more_itertools.chunked(varied, recipe.batch_size))
-        rng.shuffle(batches)
-        steps += batches
+        steps += batched_by_length(varied, recipe.batch_size, lambda each: len(each.text), rng)
     return steps
 
 

@@ -1,6 +1,7 @@
 """Writes a hub model's architecture as a graph folder, leaving its weights on the hub."""
 
 import hashlib
+import inspect
 import io
 from pathlib import Path
 
@@ -32,7 +33,9 @@ class _Unbatched(torch.nn.Module):
         self.model = model
 
     def forward(self, input_ids: torch.Tensor, token_type_ids: torch.Tensor) -> torch.Tensor:
-        output: torch.Tensor = self.model(input_ids=input_ids, token_type_ids=token_type_ids)[0]
+        typed = "token_type_ids" in inspect.signature(self.model.forward).parameters
+        types = {"token_type_ids": token_type_ids} if typed else {}
+        output: torch.Tensor = self.model(input_ids=input_ids, **types)[0]
         return output
 
 

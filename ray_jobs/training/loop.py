@@ -2,10 +2,12 @@
 
 import hashlib
 import logging
+import random
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+import more_itertools
 import torch
 import transformers
 from tqdm import tqdm
@@ -15,6 +17,7 @@ from core.records import Record
 log = logging.getLogger(__name__)
 
 Batch = TypeVar("Batch")
+Item = TypeVar("Item")
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 _CHECKPOINT_STEPS = 25
 
@@ -28,6 +31,22 @@ def run_folder(work: Path, recipe: Record, examples: object) -> Path:
     return folder
 
 
+def batched_by_length(
+    items: Sequence[Item], size: int, length: Callable[[Item], int], rng: random.Random
+) -> list[list[Item]]:
+    """One epoch's batches, in random order, each needing little padding."""
+    # Shuffling first keeps a batch of equal lengths from being all of one label.
+    shuffled = list(items)
+    rng.shuffle(shuffled)
+    batches = list(more_itertools.chunked(sorted(shuffled, key=length), size))
+    rng.shuffle(batches)
+    return batches
+
+
+def mixed_precision() -> torch.autocast:
+    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=DEVICE.type == "cuda")
+
+
 def fit(
     model: torch.nn.Module,
     steps: Sequence[Batch],
@@ -35,7 +54,7 @@ def fit(
     *,
     learning_rate: float,
     seed: int,
-    checkpoint: Path,
+    checkpoint: Path | None = None,
 ) -> None:
     """The rate warms up over 6% of the steps and falls to 0."""
     model.to(DEVICE).train()
@@ -44,7 +63,7 @@ def fit(
     schedule = transformers.get_scheduler("linear", optimizer, len(steps) // 16, len(steps))
 
     done = 0
-    if checkpoint.exists():
+    if checkpoint and checkpoint.exists():
         saved = torch.load(checkpoint, map_location=DEVICE)
         model.load_state_dict(saved["weights"], strict=False)
         optimizer.load_state_dict(saved["optimizer"])
@@ -55,7 +74,7 @@ def fit(
     for step, batch in enumerate(progress, start=done + 1):
         # Seeding each step makes a resumed run equal to an unbroken one.
         torch.manual_seed(seed + step)
-        with torch.autocast(DEVICE.type, torch.bfloat16, enabled=DEVICE.type == "cuda"):
+        with mixed_precision():
             value = loss(batch)
         torch.autograd.backward(value)
         torch.nn.utils.clip_grad_norm_(trainable.values(), 1.0)
@@ -63,7 +82,7 @@ def fit(
         schedule.step()
         optimizer.zero_grad()
         progress.set_postfix(loss=f"{value.item():.3f}", refresh=False)
-        if step % _CHECKPOINT_STEPS == 0 or step == len(steps):
+        if checkpoint and (step % _CHECKPOINT_STEPS == 0 or step == len(steps)):
             state = {
                 "weights": trainable,
                 "optimizer": optimizer.state_dict(),

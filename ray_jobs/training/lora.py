@@ -1,6 +1,7 @@
 """Adapts a hub encoder with LoRA, and saves it in the form that the monitor loads."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,20 @@ import transformers
 
 from core.models.graph import ADAPTER_CONFIG_FILE, ADAPTER_FILE
 from ray_jobs.training.export import export_graph, pin
+from ray_jobs.training.hub import loading
 from ray_jobs.training.loop import Batch, fit
 from ray_jobs.training.recipe import Adaptation
+
+
+def _encoder(name: str, **options: str) -> Any:
+    config = transformers.AutoConfig.from_pretrained(name)
+    # With dropout on attention, PyTorch cannot use its fused kernel on a CPU.
+    config.attention_probs_dropout_prob = 0.0
+    model = transformers.AutoModel.from_pretrained(
+        name, config=config, dtype=torch.float32, **options
+    )
+    model.pooler = None
+    return model
 
 
 class Adapted(torch.nn.Module):
@@ -23,19 +36,23 @@ class Adapted(torch.nn.Module):
         super().__init__()
         torch.manual_seed(recipe.seed)
         self.recipe = recipe
-        self.tokenizer = transformers.AutoTokenizer.from_pretrained(recipe.base)
-        base = transformers.AutoModel.from_pretrained(
-            recipe.base, add_pooling_layer=False, attention_probs_dropout_prob=0.0
-        )
+        with loading(recipe.base):
+            # The monitor needs these two, and it is better to miss them before training.
+            for name in ("model.safetensors", "tokenizer.json"):
+                pin(recipe.base).file(name).stat()
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(recipe.base)
+            base = _encoder(recipe.base)
         depth, width = base.config.num_hidden_layers, base.config.hidden_size
-        lora = peft.LoraConfig(
-            r=recipe.lora_rank,
-            lora_alpha=2 * recipe.lora_rank,
-            target_modules=["query", "key", "value", "dense"],
-            layers_to_transform=list(
-                range(round(depth * (1 - recipe.adapted_share_of_layers)), depth)
-            ),
-        )
+        lowest = round(depth * (1 - recipe.adapted_share_of_layers))
+        upper = [
+            name
+            for name, module in base.named_modules()
+            if isinstance(module, torch.nn.Linear)
+            and (layer := re.search(r"\.(\d+)\.", name))
+            and int(layer[1]) >= lowest
+        ]
+        rank = recipe.lora_rank
+        lora = peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=upper)
         self.adapted = peft.get_peft_model(base, lora)
         self.heads = torch.nn.ModuleDict(
             {name: torch.nn.Linear(width, size) for name, size in heads.items()}
@@ -66,9 +83,7 @@ class Adapted(torch.nn.Module):
 
     def save_encoder(self, folder: Path) -> None:
         name = self.recipe.base
-        base = transformers.AutoModel.from_pretrained(
-            name, add_pooling_layer=False, attn_implementation="eager"
-        )
+        base = _encoder(name, attn_implementation="eager")
         export_graph(base, pin(name), self.recipe.max_tokens, folder)
         adapter = peft.get_peft_model_state_dict(self.adapted)
         halved = {key: weight.half().numpy() for key, weight in adapter.items()}

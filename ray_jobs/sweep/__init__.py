@@ -1,0 +1,1 @@
+"""The paper's experiment, on Ray Tune. `run.py` is the way in."""

@@ -1,0 +1,160 @@
+"""The rows of the tasks on ElecDeb60to20. No context or query looks at a fallacy label."""
+
+import dataclasses
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from tqdm import tqdm
+
+from core.corpora.elecdeb import Archive, split_of
+from core.corpora.elecdeb_labels import LabelledDebate, load_debate
+from core.records import CONTEXT_SENTENCES, FALLACY_TYPES, Relation, Sentence, Window
+from ray_jobs.sweep.experiment import Experiment
+from ray_jobs.sweep.rows import LABELS, Part, Row, sampled, split_in_tenths, thinned
+
+Relate = Callable[[Window], tuple[Relation, ...]]
+Parts = dict[Part, list[Row]]
+Place = tuple[LabelledDebate, int]
+_NEGATIVES_IN_LIVE_TRAINING = 3
+
+
+def usable_debates(archive: Archive) -> list[LabelledDebate]:
+    return [load_debate(archive, day) for day in archive.dates if split_of(day) != "reserved"]
+
+
+def context_of(before: Sequence[str], after: Sequence[str], words: int) -> str:
+    """The words nearest to a sentence, with an ellipsis in its place."""
+    earlier, later = " ".join(before).split(), " ".join(after).split()
+    back = min(len(earlier), max(words // 2, words - len(later)))
+    return " ".join([*earlier[len(earlier) - back :], "...", *later[: words - back]])
+
+
+def related_window(
+    window: Window, sentences: Mapping[int, Sentence], relations: Sequence[Relation]
+) -> Window:
+    """The window that holds the other end of each relation, even if that comes later."""
+    ends = {end for each in relations for end in (each.source, each.target)}
+    others = tuple(sentences[seq] for seq in sorted(ends - {window.sentence.seq}))
+    return window.model_copy(update={"earlier": others})
+
+
+def _fallacious(place: Place) -> bool:
+    return place[1] in place[0].fallacies
+
+
+def _row(place: Place, experiment: Experiment, relate: Relate | None) -> Row:
+    """Without `relate`, by the paper protocol: the whole turn, and the annotated relations."""
+    debate, seq = place
+    sentences, sentence = debate.sentences, debate.sentences[seq]
+
+    def turn(others: Sequence[Sentence]) -> list[str]:
+        same = itertools.takewhile(lambda each: each.speaker == sentence.speaker, others)
+        return [each.text for each in same]
+
+    earlier = tuple(sentences[max(0, seq - CONTEXT_SENTENCES) : seq])
+    window = Window(debate=str(debate.date), date=debate.date, sentence=sentence, earlier=earlier)
+    if relate:
+        relations, after = relate(window), []
+    else:
+        ends = sorted((e for e in debate.relations if seq in e), key=lambda e: abs(e[0] - e[1]))
+        relations = tuple(
+            Relation(source=s, target=t, label=debate.relations[s, t], probability=1.0)
+            for s, t in ends
+        )
+        after = turn(sentences[seq + 1 :])
+    near = {end: sentences[end] for each in relations for end in (each.source, each.target)}
+    return Row(
+        id=f"{debate.date}#{seq}",
+        text=sentence.text,
+        context=context_of(turn(sentences[:seq][::-1])[::-1], after, experiment.turn_words),
+        label=_fallacious(place),
+        window=related_window(window, near, relations),
+        relations=relations,
+    )
+
+
+def _by_debate(debates: Sequence[LabelledDebate]) -> dict[Part, list[LabelledDebate]]:
+    parts: tuple[Part, ...] = ("train", "dev", "test")
+    return {part: [each for each in debates if split_of(each.date) == part] for part in parts}
+
+
+def detection_rows(
+    debates: Sequence[LabelledDebate], experiment: Experiment, relate: Relate | None
+) -> Parts:
+    labelled = [each for each in debates if each.labelled]
+    if experiment.protocol == "paper":
+        every = [(each, seq) for each in labelled for seq in range(each.labelled)]
+        balanced = sampled(thinned(every, _fallacious, 1), experiment.rows)
+        places = split_in_tenths(balanced, lambda p: _fallacious(p) and p[0].fallacies[p[1]].type)
+    else:
+        if experiment.rows:
+            start = experiment.rows // len(labelled)
+            labelled = [dataclasses.replace(d, labelled=min(d.labelled, start)) for d in labelled]
+        places = {
+            part: [(each, seq) for each in members for seq in range(each.labelled)]
+            for part, members in _by_debate(labelled).items()
+        }
+        places["train"] = thinned(places["train"], _fallacious, _NEGATIVES_IN_LIVE_TRAINING)
+    return {
+        # In order, so that the detector finds the sentences before in its cache.
+        part: [
+            _row(place, experiment, relate)
+            for place in tqdm(
+                sorted(members, key=lambda place: (place[0].date, place[1])),
+                f"Inferring relations in {part}",
+                disable=relate is None,
+            )
+        ]
+        for part, members in places.items()
+    }
+
+
+def classification_rows(debates: Sequence[LabelledDebate], detection: Parts) -> Parts:
+    """The fallacious rows of detection, so that both tasks can share their passages."""
+    types = {
+        f"{debate.date}#{seq}": FALLACY_TYPES.index(fallacy.type)
+        for debate in debates
+        for seq, fallacy in debate.fallacies.items()
+    }
+    return {
+        part: [row.model_copy(update={"label": types[row.id]}) for row in rows if row.label]
+        for part, rows in detection.items()
+    }
+
+
+def _pairs(debate: LabelledDebate, *, live: bool, most: int | None) -> Iterator[Row]:
+    """Live, every two near sentences. Otherwise near components, and every annotated pair."""
+    seqs = range(len(debate.sentences))[:most]
+    near = [
+        pair
+        for later in seqs
+        for earlier in range(max(0, later - CONTEXT_SENTENCES), later)
+        for pair in ((earlier, later), (later, earlier))
+    ]
+    if not live:
+        near = [*debate.relations, *(p for p in near if all(end in debate.components for end in p))]
+    for source, target in dict.fromkeys(near):
+        yield Row(
+            id=f"{debate.date}#{source}>{target}",
+            text=debate.sentences[source].text,
+            context=debate.sentences[target].text,
+            label=LABELS["relations"].index(debate.relations.get((source, target), "no_relation")),
+        )
+
+
+def _related(row: Row) -> bool:
+    return row.label > 0
+
+
+def relation_rows(debates: Sequence[LabelledDebate], experiment: Experiment) -> Parts:
+    argued = [each for each in debates if each.argued]
+    if experiment.protocol == "paper":
+        every = [row for each in argued for row in _pairs(each, live=False, most=None)]
+        balanced = sampled(thinned(every, _related, 1), experiment.rows)
+        return split_in_tenths(balanced, lambda row: row.label)
+    start = experiment.rows and max(2, experiment.rows // len(argued))
+    parts = {
+        part: [row for each in members for row in _pairs(each, live=True, most=start)]
+        for part, members in _by_debate(argued).items()
+    }
+    return parts | {"train": thinned(parts["train"], _related, _NEGATIVES_IN_LIVE_TRAINING)}

@@ -1,0 +1,32 @@
+"""Which of a sweep's jobs are finished, read from its storage."""
+
+from ray_jobs.sweep.experiment import Experiment
+from ray_jobs.sweep.jobs import Job, Outcome
+from ray_jobs.sweep.stages import Inputs, Stages, Status
+from ray_jobs.sweep.storage import Storage
+
+
+class Progress:
+    """Failures are not stored, so that the next run tries them again."""
+
+    def __init__(self, experiment: Experiment, inputs: Inputs, shared: Storage) -> None:
+        self.experiment, self.inputs, self.shared = experiment, inputs, shared
+        self.outcomes: dict[Job, Outcome] = {}
+        self.failures: dict[Job, str] = {}
+        self._looked_for: set[Job] = set()
+
+    def look_for(self, job: Job) -> Outcome | None:
+        self._looked_for.add(job)
+        if self.shared.holds(job.key, Outcome):
+            self.outcomes[job] = self.shared.load(job.key, Outcome)
+        return self.outcomes.get(job)
+
+    def _status(self, job: Job) -> Status:
+        if job not in self._looked_for:
+            self.look_for(job)
+        if job in self.outcomes:
+            return self.outcomes[job].score
+        return "failed" if job in self.failures else "pending"
+
+    def stages(self) -> Stages:
+        return Stages(self.experiment, self.inputs, self._status)
