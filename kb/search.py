@@ -5,6 +5,7 @@ import datetime
 import functools
 import math
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
 from scipy.special import expit
@@ -16,7 +17,7 @@ from kb.bm25 import terms_of
 from kb.documents import Passage
 from kb.embedders import Embedder, load_embedder
 from kb.rerankers import Reranker, RerankerName
-from kb.snapshot import Hit
+from kb.snapshot import Hit, Snapshot
 
 STRATEGIES = ("hybrid", "similarity", "bm25")
 TOP_K = 5
@@ -84,6 +85,7 @@ def distinct(hits: Iterable[Hit], limit: int) -> list[Hit]:
 
 
 _reranker = functools.cache(Reranker)
+_second_core = functools.cache(lambda: ThreadPoolExecutor(thread_name_prefix="dense"))
 
 
 class KnowledgeBase:
@@ -107,9 +109,11 @@ class KnowledgeBase:
         legs = []
         if self._strategy != "bm25":
             (vector,) = self._embedder.embed([query], query=True)
-            legs.append(self.index.nearest(vector, before, _LEG_DEPTH))
+            dense = _second_core().submit(self.index.nearest, vector, before, _LEG_DEPTH)
         if self._strategy != "similarity":
             legs.append(self.index.matching(query, before, _LEG_DEPTH))
+        if self._strategy != "bm25":
+            legs.insert(0, dense.result())
         if len(legs) == 1:
             return distinct(legs[0], TOP_K)
         candidates = cascade[0][1]
@@ -125,6 +129,8 @@ class KnowledgeBase:
 
     def warm_up(self) -> None:
         """Loads the models now, so that the first sentence does not wait for them."""
+        if isinstance(self.index, Snapshot):
+            self.index.warm_up()
         self._embedder.embed([""])
         for name, _ in CASCADES["thorough"]:
             _reranker(name)

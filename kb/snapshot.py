@@ -22,6 +22,7 @@ from core.models.graph import Floats
 from kb import bm25
 from kb.chunking import EmbeddedPassage
 from kb.documents import Passage, first_hidden_day, titled
+from kb.shortlist import Shortlist
 
 Hit = tuple[Passage, float]
 _KEPT_SNAPSHOTS = 3
@@ -56,6 +57,7 @@ class Snapshot:
         )
         # Arrow's own conversion would import pandas, which takes seconds.
         self._days = np.from_dlpack(self.table["day"].chunk(0))
+        self._shortlist: Shortlist | None = None
 
     def keys(self) -> dict[str, str]:
         """The collection of each passage, by its key."""
@@ -65,26 +67,36 @@ class Snapshot:
     def _visible(self, before: datetime.date | None) -> int:
         return int(np.searchsorted(self._days, first_hidden_day(before)))
 
-    def _best(self, scores: Floats, limit: int, floor: float) -> list[Hit]:
-        if len(scores) > limit:
-            floor = max(floor, np.nextafter(np.partition(scores, -limit)[-limit], -np.inf))
-        rows = np.flatnonzero(scores > floor)
-        # Of equal scores, the newest passage comes first.
-        rows = rows[np.lexsort((-rows, -scores[rows]))][:limit]
-        records = [self.table.slice(row, 1).to_pylist()[0] for row in rows]
+    def _best(self, rows: NDArray[np.intp], scores: Floats, limit: int) -> list[Hit]:
+        """`scores` are those of `rows`. Of equal scores, the newest passage comes first."""
+        if len(rows) > limit:
+            kept = np.flatnonzero(scores >= np.partition(scores, -limit)[-limit])
+            rows, scores = rows[kept], scores[kept]
+        order = np.lexsort((-rows, -scores))[:limit]
+        buffers = [None, pa.py_buffer(rows[order].astype(np.int64))]
+        records = self.table.take(pa.Array.from_buffers(pa.int64(), len(order), buffers))
         return [
-            (Passage.model_construct(**record), float(scores[row]))
-            for record, row in zip(records, rows, strict=True)
+            (Passage(**record), float(score))
+            for record, score in zip(records.to_pylist(), scores[order], strict=True)
         ]
 
+    def warm_up(self) -> None:
+        """Worth its second only to a reader that will search many times."""
+        self._shortlist = Shortlist(self.vectors)
+
     def nearest(self, vector: Floats, before: datetime.date | None, limit: int) -> list[Hit]:
+        visible = self._visible(before)
+        rows = (
+            self._shortlist.rows(vector, visible, limit) if self._shortlist else np.arange(visible)
+        )
+        vectors = self.vectors[rows] if len(rows) < visible else self.vectors[:visible]
         # einsum stays on one thread: BLAS's idle threads would spin against the models'.
-        scores = np.einsum("ij,j->i", self.vectors[: self._visible(before)], vector)
-        return self._best(scores, limit, -np.inf)
+        return self._best(rows, np.einsum("ij,j->i", vectors, vector), limit)
 
     def matching(self, query: str, before: datetime.date | None, limit: int) -> list[Hit]:
-        lengths = self._lengths[: self._visible(before)]
-        return self._best(bm25.scores(query, self.postings, lengths), limit, 0.0)
+        scores = bm25.scores(query, self.postings, self._lengths[: self._visible(before)])
+        rows = np.flatnonzero(scores > 0)
+        return self._best(rows, scores[rows], limit)
 
     def summary(self) -> list[dict[str, Any]]:
         return summarise(self.table)

@@ -152,7 +152,11 @@ class CompiledGraph:
         # Several sessions take turns, and idle ones must not spin on the cores.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(
-            compiled / GRAPH_FILE, options, providers=["CPUExecutionProvider"]
+            compiled / GRAPH_FILE,
+            options,
+            providers=["CPUExecutionProvider"],
+            # This fused kernel is slower than the two that it replaces.
+            disabled_optimizers=["SkipLayerNormFusion"],
         )
         self._inputs = [each.name for each in self._session.get_inputs()]
 

@@ -1,6 +1,5 @@
 """Runs one job on a worker, and stores what it made."""
 
-import functools
 import gc
 import itertools
 import time
@@ -34,12 +33,13 @@ def _retrieve(workshop: Workshop, job: Retrieval) -> None:
             "another --name to use the new one; trials without retrieval are not repeated."
         )
     cascade = PAPER if job.reranking == "paper" else CASCADES[job.reranking]
-    search = functools.partial(job.configuration.retrieve, job.configuration.open(index))
+    knowledge = job.configuration.open(index)
+    knowledge.warm_up()
     texts: dict[str, int] = {}
     found = {}
     for row in rows:
         assert row.window is not None
-        hits = search(row.window, row.relations, cascade)
+        hits = job.configuration.retrieve(knowledge, row.window, row.relations, cascade)
         found[row.id] = [texts.setdefault(passage.text, len(texts)) for passage, _ in hits]
     workshop.shared.save(job.key, Passages(texts=list(texts), found=found))
 

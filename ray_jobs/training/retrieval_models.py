@@ -38,5 +38,9 @@ def make_retrieval_models(output: Path) -> None:
             model = transformers.AutoModelForSequenceClassification.from_pretrained(
                 name, attn_implementation="eager"
             )
+            # Only the first token reaches the score, so the last layer need finish no other.
+            model.bert.encoder.layer[-1].attention.output.register_forward_pre_hook(
+                lambda _, inputs: tuple(each[:, :1] for each in inputs)
+            )
             export_graph(model, pin(name), max_tokens, draft / folder)
         _distil_static_embedder(draft / STATIC_FOLDER)
