@@ -86,10 +86,11 @@ class Snapshot:
 
     def nearest(self, vector: Floats, before: datetime.date | None, limit: int) -> list[Hit]:
         visible = self._visible(before)
-        rows = (
-            self._shortlist.rows(vector, visible, limit) if self._shortlist else np.arange(visible)
-        )
-        vectors = self.vectors[rows] if len(rows) < visible else self.vectors[:visible]
+        if self._shortlist:
+            rows = self._shortlist.rows(vector, visible, limit)
+            vectors = self.vectors[rows]
+        else:
+            rows, vectors = np.arange(visible), self.vectors[:visible]
         # einsum stays on one thread: BLAS's idle threads would spin against the models'.
         return self._best(rows, np.einsum("ij,j->i", vectors, vector), limit)
 

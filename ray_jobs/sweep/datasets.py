@@ -75,7 +75,7 @@ class Datasets:
     def key(self, name: Name) -> str:
         """Where the rows are stored. They are made now if they are not there yet."""
         experiment = self._experiment
-        causes = [name, experiment.protocol, experiment.rows, experiment.turn_words]
+        causes: list[object] = [name, experiment.protocol, experiment.rows, experiment.turn_words]
         if name in ("detection", "classification") and experiment.protocol == "live":
             causes.append(fingerprint(self._detector))
         if name in ("relations", "transfer"):
