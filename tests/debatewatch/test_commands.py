@@ -139,7 +139,7 @@ def test_a_model_is_promoted_only_if_dev_is_no_worse(archive, tmp_path, monkeypa
     safetensors.numpy.save_file(heads, worse / HEADS_FILE)
 
     with pytest.raises(debatewatch.DebatewatchError, match="Not promoted"):
-        promote.callback(worse)
+        promote.callback(worse, None)
     assert load_settings().live_model == SHIPPED_MODEL
-    promote.callback(SHIPPED_MODEL)
+    promote.callback(SHIPPED_MODEL, None)
     assert load_settings().live_model == tmp_path / "home" / "models" / "promoted"
