@@ -14,6 +14,7 @@ from streams.kafka.cluster import Cluster, ClusterOptions
 if TYPE_CHECKING:
     from core.analysis import Analysis
     from core.explanations.explainer import Explainer
+    from core.models.detector import Detector
     from kb.location import Location
 
 log = logging.getLogger(__name__)
@@ -86,14 +87,17 @@ class Settings(BaseSettings):
         )
         return point.threshold
 
+    def load_detector(self) -> "Detector":
+        from core.models.detector import Detector
+
+        return Detector(self.live_model, threshold=self._threshold())
+
     def analysis(self, kb_version: str | None = None) -> "Analysis":
         from core.analysis import Analysis
-        from core.models.detector import Detector
         from kb.opening import open_evidence
 
         evidence = open_evidence(self.location(), kb_version) if self.evidence else None
-        detector = Detector(self.live_model, threshold=self._threshold())
-        return Analysis(detector, evidence, self.load_explainer(), self.extra_types)
+        return Analysis(self.load_detector(), evidence, self.load_explainer(), self.extra_types)
 
 
 class _KafkaSettings(BaseSettings, ClusterOptions):

@@ -15,15 +15,11 @@ from pathlib import Path
 import click
 
 from core.folders import cache_folder, publishing
+from core.ports import free_port
 
 _POM = Path(__file__).parent / "kafka" / "pom.xml"
 _CLUSTER_ID = "ZGViYXRld2F0Y2gtbG9jYQ"
 _START_SECONDS = 120
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
 
 
 def _jars() -> Path:

@@ -104,6 +104,10 @@ def connected(home: Path) -> Iterator[None]:
         raise DebatewatchError(
             f"Cannot reach Ray at {address}: {error}. Check RAY_ADDRESS."
         ) from None
+    except Exception as error:  # Ray raises a bare one if its processes are slow to start.
+        raise DebatewatchError(
+            f"Ray did not start; on a busy machine, try again. {error}"
+        ) from error
     try:
         yield
     finally:

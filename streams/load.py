@@ -18,9 +18,12 @@ from streams.store.debates import Debate, health
 _REPORT_SECONDS = 30
 
 
+def megabytes(maxrss: int) -> int:
+    return round(maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
+
+
 def peak_memory_mb() -> int:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6)
+    return megabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 
 
 def _progress(database: Database, debates: list[Debate]) -> dict[str, float]:

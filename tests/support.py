@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+BIN = Path(sys.executable).parent
 DEMO = Path(__file__).parent.parent / "debatewatch" / "fictional-debate.txt"
 DEMO_DATE = "1988-09-25"
 
@@ -61,11 +62,14 @@ class Cli:
         assert "Traceback" not in done.stderr, done.stderr
         return done
 
+    def json_lines(self, *arguments):
+        return [json.loads(line) for line in self.run(*arguments).stdout.splitlines()]
+
     def json(self, *arguments):
-        return [json.loads(line) for line in self.run(*arguments, "--json").stdout.splitlines()]
+        return self.json_lines(*arguments, "--json")
 
     def exported(self, debate):
-        return [json.loads(line) for line in self.run("export", debate).stdout.splitlines()]
+        return self.json_lines("export", debate)
 
     def start(self, *arguments):
         log = self.folder / f"process-{len(self._started)}.log"

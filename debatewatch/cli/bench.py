@@ -5,33 +5,54 @@ import math
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from debatewatch import api
 from debatewatch.cli.options import print_json, transcript_options
 
+if TYPE_CHECKING:
+    from core.records import Window
+    from debatewatch.settings import Settings
+
+_INTERFACES = ["analyze", "python", "replay", "http", "kafka"]
+_with_reference = click.option(
+    "--reference", is_flag=True, help="Also time the paper's recipe, on seven sentences."
+)
+
 
 @click.group()
 def bench() -> None:
-    """Measure speed and search quality."""
+    """Measure speed, and the quality that it keeps."""
 
 
-def _spread(name: str, times: list[float]) -> dict[str, Any]:
+def _spread(times: list[float], reference_ms: float | None = None) -> dict[str, int]:
     figures = {
-        "mean_ms": statistics.mean(times),
-        "median_ms": statistics.median(times),
-        "p95_ms": sorted(times)[int(0.95 * len(times))],
+        "mean": statistics.mean(times),
+        "median": statistics.median(times),
+        "p95": sorted(times)[int(0.95 * len(times))],
     }
-    return {"step": name, "count": len(times)} | {k: round(v) for k, v in figures.items()}
+    row = {"count": len(times)} | {f"{name}_ms": round(ms) for name, ms in figures.items()}
+    if reference_ms:
+        row |= {f"speedup_{name}": round(reference_ms / ms) for name, ms in figures.items()}
+    return row
+
+
+def _reference(settings: "Settings", windows: Sequence["Window"]) -> dict[str, int]:
+    from kb.opening import open_index
+    from ray_jobs.evaluation.reference import time_reference
+
+    later = [window for window in windows if window.earlier] or sys.exit("Give more sentences.")
+    steps = time_reference(later[:: math.ceil(len(later) / 7)], open_index(settings.location()))
+    return {f"reference_{name}_ms": round(ms) for name, ms in steps.items()}
 
 
 @bench.command()
 @transcript_options
-@click.option("--reference", is_flag=True, help="Also time the paper's recipe, on seven sentences.")
+@_with_reference
 def sentences(reference: bool, **reading: Any) -> None:
     """Time each step of the analysis of a transcript."""
     from core.windows import Windower
@@ -64,19 +85,81 @@ def sentences(reference: bool, **reading: Any) -> None:
         timed("all", analyse, window)
     print_json({"start_seconds": round(loading, 1), "peak_memory_mb": peak_memory_mb()})
     for name, times in spent.items():
-        print_json(_spread(name, times))
+        print_json({"step": name} | _spread(times))
     if reference:
-        from kb.opening import open_index
-        from ray_jobs.evaluation.reference import time_reference
+        steps = _reference(settings, windows)
+        print_json(steps | _spread(spent["all"], sum(steps.values())))
 
-        later = [window for window in windows if window.earlier] or sys.exit("Give more sentences.")
-        steps = time_reference(later[:: math.ceil(len(later) / 7)], open_index(settings.location()))
-        ours = _spread("all", spent["all"])
-        ratios = {
-            f"speedup_{name}": round(sum(steps.values()) / ours[f"{name}_ms"])
-            for name in ("mean", "median", "p95")
+
+@bench.command()
+@click.argument("sources", nargs=-1, required=True)
+@click.option("--date", metavar="DAY", help="When the debates took place, if a file does not say.")
+@click.option("--sentences", "most", type=click.IntRange(2), help="So many from each one's middle.")
+@click.option(
+    "--through",
+    type=click.Choice(_INTERFACES),
+    multiple=True,
+    help="[default: all, and kafka only if DEBATEWATCH_KAFKA is set]",
+)
+@_with_reference
+def interfaces(
+    sources: tuple[str, ...],
+    date: str | None,
+    most: int | None,
+    through: tuple[str, ...],
+    reference: bool,
+) -> None:
+    """Time debates through the command line, Python, HTTP and Kafka, a new process for each."""
+    from tqdm import tqdm
+
+    from core.windows import Windower
+    from debatewatch.interface_timing import time_interface
+    from debatewatch.settings import load_settings
+
+    settings, debates = load_settings(), []
+    if "kafka" in through and not settings.kafka:
+        raise click.UsageError("kafka needs DEBATEWATCH_KAFKA set to a broker's address.")
+    for source in sources:
+        read = api.open_transcript(source, date=date)
+        whole = list(Windower(read.default_id, read.date).windows(read.sentences()))
+        if len(whole) < 2:
+            raise click.UsageError(f"{source} needs at least two sentences.")
+        first = max(0, len(whole) - (most or len(whole))) // 2
+        debates.append(whole[first:][:most])
+
+    timings = {
+        interface: [
+            time_interface(settings, interface, windows[0].date, [w.sentence for w in windows])
+            for windows in tqdm(debates, interface, unit=" debates")
+        ]
+        for interface in through or (i for i in _INTERFACES if i != "kafka" or settings.kafka)
+    }
+    # Last, since a child's peak memory starts from its parent's.
+    steps = _reference(settings, [w for windows in debates for w in windows]) if reference else {}
+    for interface, runs in timings.items():
+        row = {
+            "interface": interface,
+            "start_seconds": round(statistics.median(run.start_seconds for run in runs), 1),
+            "peak_memory_mb": max(run.peak_memory_mb for run in runs),
         }
-        print_json({f"reference_{name}_ms": round(ms) for name, ms in steps.items()} | ratios)
+        print_json(row | _spread([ms for run in runs for ms in run.times], sum(steps.values())))
+    if steps:
+        print_json(steps)
+
+
+@bench.command()
+def precision() -> None:
+    """Compare the detector's average precision on dev in int8, as it runs, and in fp32."""
+    from core.corpora.elecdeb import Archive
+    from core.models.detector import Detector
+    from debatewatch.settings import load_settings
+    from ray_jobs.evaluation.live import dev_precision
+
+    settings = load_settings()
+    for name in ("int8", "fp32"):
+        detector = Detector(settings.live_model, int8=name == "int8")
+        found = dev_precision(Archive(settings.data), detector)
+        print_json({"weights": name, "average_precision": round(found, 4)})
 
 
 @bench.command()

@@ -33,11 +33,12 @@ def _detector_rows(split: Any, with_evidence: bool, variants: bool) -> list[dict
     from core.analysis import Analysis
     from core.corpora.elecdeb import Archive
     from debatewatch.settings import load_settings
+    from kb.opening import open_evidence
     from ray_jobs.evaluation import live
 
-    settings = load_settings().model_copy(update={"evidence": with_evidence})
-    whole = settings.analysis()
-    analysis = Analysis(whole.detector, whole.evidence)
+    settings = load_settings()
+    evidence = open_evidence(settings.location()) if with_evidence else None
+    analysis = Analysis(settings.load_detector(), evidence)
     rows = live.evaluate(Archive(settings.data), analysis, split, variants=variants)
     log.info(
         "Live protocol, %s split: %d sentences, %d fallacious. Intervals are 95%%.",

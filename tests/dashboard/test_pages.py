@@ -6,7 +6,8 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from infra.local_kafka import free_port
+from core.ports import free_port
+from core.sweep_reports import SweepReport, Table, report_folder
 from streams.publication import published
 from streams.store.database import Database
 from tests.support import store_debate, wait_until
@@ -205,3 +206,16 @@ def test_markup_stays_text_everywhere_and_a_token_guards_the_pages(cli, page):
     children = psutil.Process(server.pid).children()
     server.kill()
     wait_until(lambda: all(not c.is_running() or c.status() == "zombie" for c in children), 20)
+
+
+def test_a_sweeps_tables_are_shown_as_text_and_its_files_download(cli, page):
+    folder, model = report_folder(cli.home, "trial-run"), "<b>**bold**</b>"
+    folder.mkdir(parents=True)
+    table = Table(title="Detection", rows=[{"model": model, "F1": "71.5 ± 0.4"}])
+    SweepReport(summary="Three trials.", tables=[table], best_encoder=None).save(folder)
+    (folder / "trials.csv").write_text("trial\n1\n")
+    page.goto(serve(cli, "dashboard")[1])
+    go_to(page, "Sweeps")
+    expect(page.get_by_role("cell", name=model, exact=True)).to_be_visible()
+    expect(page.get_by_role("cell", name="71.5 ± 0.4")).to_be_visible()
+    assert download(page, "trials.csv") == "trial\n1\n"

@@ -143,3 +143,12 @@ def test_a_model_is_promoted_only_if_dev_is_no_worse(archive, tmp_path, monkeypa
     assert load_settings().live_model == SHIPPED_MODEL
     promote.callback(SHIPPED_MODEL, None)
     assert load_settings().live_model == tmp_path / "home" / "models" / "promoted"
+
+
+def test_the_benchmark_times_each_way_in(cli):
+    cli.env["DEBATEWATCH_EVIDENCE"] = "off"
+    rows = cli.json_lines("bench", "interfaces", DEMO, "--date", DEMO_DATE, "--sentences", 4)
+    assert [(row["interface"], row["count"]) for row in rows] == [
+        (name, 3) for name in ("analyze", "python", "replay", "http")
+    ]
+    assert not (cli.home / "results.sqlite").exists()

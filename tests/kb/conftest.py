@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from infra.local_kafka import free_port
+from core.ports import free_port
 from kb.build import build
 from kb.documents import Document
 from kb.location import Location

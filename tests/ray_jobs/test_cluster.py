@@ -1,19 +1,35 @@
+"""Jobs on real Ray clusters that the product starts, with every connection watched."""
+
+import contextlib
+import csv
 import json
-import os
-import re
 import shutil
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import psutil
+import pytest
 import requests
+from huggingface_hub import snapshot_download
 
-from infra.local_kafka import free_port
-from tests.support import accepts_connections, need, wait_until
+from core.ports import free_port
+from core.sweep_reports import SweepReport, report_folder
+from ray_jobs.sweep.experiment import load_experiment
+from tests.support import BIN, accepts_connections, need, wait_until
 
-BIN = Path(sys.executable).parent
+LOOPBACK = {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
+
+
+@pytest.fixture
+def contacted(cli):
+    """Gives the addresses that the processes of `cli` have tried so far."""
+    need(shutil.which("cc"), "a C compiler")
+    log, watcher = cli.folder / "addresses", cli.folder / "watcher.so"
+    source = Path(__file__).with_name("loopback_only.c")
+    subprocess.run(["cc", "-shared", "-fPIC", f'-DLOG="{log}"', source, "-o", watcher], check=True)
+    cli.env["LD_PRELOAD"] = str(watcher)
+    return lambda: set(log.read_text().split())
 
 
 def write_documents(folder):
@@ -22,42 +38,75 @@ def write_documents(folder):
     return folder / "history.jsonl"
 
 
-def test_a_build_on_a_private_cluster_stays_on_loopback_and_equals_a_local_one(cli):
-    need(shutil.which("strace"), "strace")
-    documents, trace = write_documents(cli.folder), cli.folder / "trace"
-    traced = ["strace", "-f", "--seccomp-bpf", "-e", "trace=connect,bind", "-o", trace]
-    build = [BIN / "debatewatch", "kb", "build", documents, "--ray", "--json"]
-    # strace itself now and then gives up on a worker that dies as it is being resumed.
-    for attempt in range(4):
-        cli.env["DEBATEWATCH_HOME"] = str(cli.folder / f"on-ray-{attempt}")
-        on_ray = subprocess.run([*traced, *build], env=os.environ | cli.env, capture_output=True)
-        if b"strace: ptrace(" not in on_ray.stderr:
-            break
-    assert on_ray.returncode == 0, on_ray.stderr.decode()
-    contacted = re.findall(r'connect\(.*?(?:inet_addr\(|AF_INET6, )"([^"]+)"', trace.read_text())
-    assert contacted
-    assert set(contacted) <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
-
+def test_a_build_on_a_private_cluster_stays_on_loopback_and_equals_a_local_one(cli, contacted):
+    documents = write_documents(cli.folder)
+    on_ray = cli.json("kb", "build", documents, "--ray")
+    assert set() < contacted() <= LOOPBACK
     cli.env["DEBATEWATCH_HOME"] = str(cli.folder / "local")
-    assert cli.json("kb", "build", documents, "--no-ray") == [json.loads(on_ray.stdout)]
+    assert cli.json("kb", "build", documents, "--no-ray") == on_ray
 
 
-def test_a_build_is_submitted_as_a_job_and_only_with_the_token(cli):
-    documents, job_port = write_documents(cli.folder), free_port()
-    cluster = cli.start("cluster", "--port", free_port(), "--job-port", job_port)
+def family(process):
+    return psutil.Process(process.pid).children(recursive=True)
+
+
+def test_a_submitted_sweep_survives_the_death_of_a_node_and_of_the_job(cli, data, contacted):
+    smoke = load_experiment("smoke", None, {})
+    for model in smoke.models:
+        snapshot_download(model, allow_patterns=["*.json", "*.txt", "model.safetensors"])
+    cli.run("kb", "build", write_documents(cli.folder), "--no-ray")
+    cli.env |= {"DEBATEWATCH_DATA": str(data), "HF_HUB_OFFLINE": "1"}
+    port, job_port = free_port(), free_port()
+    node = ("cluster", "--port", port, "--job-port", job_port, "--cpus", 1, "--gpus", 1)
+    head = cli.start(*node)
+
+    def submit():
+        exports = [line for line in head.log.read_text().splitlines() if line.startswith("export")]
+        script = "\n".join([*exports, f"exec {BIN}/ray job submit -- sweep --preset smoke"])
+        with (cli.folder / "job.log").open("w") as log:
+            return subprocess.Popen(["sh", "-c", script], stdout=log, stderr=log)
+
+    def finished():
+        files = (cli.home / "sweeps" / "_shared").glob("*.outcome.json")
+        return {file.name: (file.stat().st_mtime_ns, file.read_text()) for file in files}
+
+    def nodes_with_trials():
+        outcomes = [json.loads(text) for _, text in finished().values()]
+        return {each["node"] for each in outcomes if each["tokens"]}
+
     try:
         wait_until(lambda: accepts_connections(job_port))
-        jobs = f"http://127.0.0.1:{job_port}/api/jobs/"
-        assert requests.get(jobs, timeout=60).status_code == 401
-        exports = [
-            line for line in cluster.log.read_text().splitlines() if line.startswith("export")
-        ]
-        submit = f"{BIN}/ray job submit -- debatewatch kb build {documents}"
-        done = subprocess.run(["sh", "-c", "\n".join([*exports, submit])], capture_output=True)
-        assert done.returncode == 0, done.stdout.decode() + done.stderr.decode()
-        assert [row["documents"] for row in cli.json("kb", "stats")] == [1500]
+        assert requests.get(f"http://127.0.0.1:{job_port}/api/jobs/", timeout=60).status_code == 401
+        second, job = cli.start(*node, "--join"), submit()
+        wait_until(lambda: len(nodes_with_trials()) == 2 or job.poll() is not None, 300)
+        assert job.poll() is None, (cli.folder / "job.log").read_text()
+        before = finished()
+        for process in family(second):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+        wait_until(lambda: len(finished()) >= len(before) + 2)
+
+        (driver,) = (p for p in family(head) if p.name() == "sweep")
+        driver.kill()
+        assert job.wait(120) != 0
+        before = finished() | before
+        assert submit().wait(400) == 0, (cli.folder / "job.log").read_text()
     finally:
-        family = psutil.Process(cluster.pid).children(recursive=True)
-        cluster.send_signal(signal.SIGINT)
-        assert cluster.wait(60) == 0
-    assert not psutil.wait_procs(family, timeout=30)[1]
+        started = family(head)
+        head.send_signal(signal.SIGINT)
+        assert head.wait(60) == 0
+    assert not psutil.wait_procs(started, timeout=30)[1]
+    assert set() < contacted() <= LOOPBACK
+    assert before.items() < finished().items()
+
+    folder = report_folder(cli.home, "smoke")
+    tables = {table.title.rpartition(": ")[2]: table for table in SweepReport.load(folder).tables}
+    assert "Failed" not in tables
+    assert len(tables["every configuration"].rows) == 3
+    assert {(row["model"], row["retrieval"]) for row in tables["models"].rows} == {
+        (model, retrieval) for model in smoke.models for retrieval in ("no", "yes")
+    }
+    trials = list(csv.DictReader((folder / "trials.csv").read_text("utf-8-sig").splitlines()))
+    assert {each["method"] for each in trials} == {"encoder", "zero-shot", "few-shot", "lora"}
+    assert len({each["node"] for each in trials}) == 2
+    assert {each["gpus"] for each in trials} == {"0"}

@@ -10,7 +10,8 @@ import time
 import pytest
 from kafka import KafkaProducer
 
-from infra.local_kafka import LocalKafka, free_port
+from core.ports import free_port
+from infra.local_kafka import LocalKafka
 from tests.support import DEMO, DEMO_DATE, Cli, need, wait_until
 
 KILLS = int(os.environ.get("DEBATEWATCH_TEST_KILLS", 4))

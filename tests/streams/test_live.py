@@ -9,9 +9,9 @@ import pytest
 import requests
 
 from core.analysis import Analysis
+from core.ports import free_port
 from core.records import Fragment
 from core.transcripts.speakers import Cast
-from infra.local_kafka import free_port
 from streams.embedded import embedded_backend
 from streams.ingest import Ingest
 from streams.sources.replay import Replay

@@ -1,0 +1,124 @@
+"""What a sweep decides to run, and how it scores it."""
+
+import random
+
+import numpy as np
+import pytest
+import sklearn.metrics
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core.errors import DebatewatchError
+from ray_jobs.sweep import scoring
+from ray_jobs.sweep.encoder import shares
+from ray_jobs.sweep.experiment import Experiment, load_experiment
+from ray_jobs.sweep.jobs import Retrieval, Trial
+from ray_jobs.sweep.rows import split_in_tenths
+from ray_jobs.sweep.stages import Inputs, Stages, mean
+
+SMALL = Experiment(
+    tasks=("detection",),
+    encoders=("a", "b", "c"),
+    decoders=("d",),
+    seeds=(1, 2),
+    finalists=2,
+    configurations="ablation",
+    embedders=("e",),
+)
+
+
+def run(experiment, score, choose=lambda pending: pending):
+    names = {name: name for name in (*experiment.ordered_tasks, "transfer")}
+    inputs, done = Inputs(names, dict.fromkeys(experiment.embedders, ""), {}), {}
+    while (stages := Stages(experiment, inputs, lambda j: done.get(j, "pending"))).pending:
+        done.update({job: score(job) for job in choose(stages.pending)})
+    return stages, done
+
+
+def arbitrary(job):
+    return random.Random(job.key).random()
+
+
+def test_the_paper_preset_runs_three_stages_over_42_shared_retrievals():
+    experiment = load_experiment("paper", None, {"tasks": ["detection", "classification"]})
+    stages, done = run(experiment, arbitrary)
+    assert sum(isinstance(job, Retrieval) for job in done) == 42
+    for found in stages.findings.values():
+        assert len(found.baselines) == len(found.augmented) == 14
+        best = sorted(found.baselines, key=lambda model: -mean(found.baselines[model]))[:3]
+        assert [list(each) for each in found.compared.values()] == [best] * 42
+        for model in experiment.encoders:
+            assert [trial.seed for trial in found.augmented[model]] == [14, 3, 42, 55, 89]
+            assert {t.retrieval.configuration for t in found.augmented[model]} == {found.winner}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_order_in_which_jobs_finish_changes_nothing(seed):
+    rng = random.Random(seed)
+    shuffled, done = run(SMALL, arbitrary, lambda pending: [rng.choice(pending)])
+    ordered, expected = run(SMALL, arbitrary)
+    assert (shuffled.findings, done) == (ordered.findings, expected)
+
+
+def test_a_failing_model_or_retrieval_does_not_end_the_sweep():
+    def score(job):
+        lost = job.model == "b" if isinstance(job, Trial) else job.configuration.strategy == "bm25"
+        return "failed" if lost else arbitrary(job)
+
+    found = run(SMALL, score)[0].findings["detection"]
+    assert set(found.augmented) == {"a", "c", "d"}
+    assert {each.strategy for each in found.compared} == {"hybrid", "similarity"}
+
+
+def test_only_the_best_third_of_the_grid_is_trained_in_full():
+    one = SMALL.model_copy(update={"encoders": ("a",), "decoders": (), "configurations": ()})
+    for exhaustive, rates in ((False, {5e-5}), (True, {2e-5, 3e-5, 5e-5})):
+        _, done = run(one.model_copy(update={"exhaustive": exhaustive}), lambda j: j.learning_rate)
+        assert {trial.learning_rate for trial in done if trial.epochs > 1} == rates
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=1))
+def test_macro_measures_agree_with_scikit_learn(pairs):
+    truth, predicted = np.array(pairs).T
+    found = scoring.macro(scoring.confusion(truth, predicted, 6))
+    expected = sklearn.metrics.precision_recall_fscore_support(
+        truth, predicted, average="macro", zero_division=0
+    )
+    assert [found[name] for name in ("precision", "recall", "F1")] == pytest.approx(expected[:3])
+
+
+def test_the_paired_test_on_a_case_worked_by_hand():
+    t, p, d = scoring.paired_test([2, 4, 6], [1, 2, 3])
+    assert (t, p, d) == pytest.approx((2 * 3**0.5, 1 - (12 / 14) ** 0.5, 2))
+    assert scoring.paired_test([2, 3], [1, 2]) is None
+
+
+@given(st.lists(st.integers(0, 300), min_size=1, max_size=6), st.integers(-5, 600))
+def test_pieces_are_cut_to_fit_longest_first(lengths, room):
+    kept = shares(lengths, room)
+    assert min(sum(lengths), room - len(lengths)) <= sum(kept) <= max(room, 0)
+    assert all(each in (length, max(kept)) for each, length in zip(kept, lengths, strict=True))
+
+
+@given(st.integers(0, 300))
+def test_a_split_loses_and_repeats_nothing(count):
+    parts = split_in_tenths(range(count), lambda item: item % 3)
+    assert sorted(item for part in parts.values() for item in part) == list(range(count))
+    assert abs(len(parts["test"]) - count / 10) < 1
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("epoch = [3]", "epoch"), ("seeds = []", "seeds"), ("rows =", "not a TOML file")],
+)
+def test_wrong_settings_name_the_cause(tmp_path, text, cause):
+    (tmp_path / "mine.toml").write_text(text)
+    with pytest.raises(DebatewatchError, match=cause):
+        load_experiment("smoke", tmp_path / "mine.toml", {})
+
+
+def test_a_plan_counts_trials_and_starts_nothing(cli):
+    models, retrievals = cli.json("sweep", "--preset", "paper", "--plan")
+    assert len(models["rows"]) == 14 + 1
+    assert len(retrievals["rows"]) == 42
+    assert not cli.home.exists()
