@@ -1,6 +1,8 @@
 # Build from the repository's root. EXTRAS=[train] adds Ray and PyTorch.
 FROM python:3.11-slim
 ARG EXTRAS=""
+# KubeRay's health probes call wget.
+RUN apt-get update && apt-get install -y --no-install-recommends wget && rm -rf /var/lib/apt/lists/*
 WORKDIR /src
 COPY . .
 RUN pip install --no-cache-dir uv \
