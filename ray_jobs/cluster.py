@@ -8,7 +8,9 @@ import contextlib
 import os
 import secrets
 import subprocess
+import sys
 import sysconfig
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -58,6 +60,24 @@ def environment(home: Path) -> dict[str, str]:
     }
 
 
+def _join(port: int, cpus: int | None, gpus: int | None) -> None:
+    """As `ray.cluster_utils` adds a node. `ray start` will not, with the loopback setting on."""
+    from ray._private.node import Node
+    from ray._private.parameter import RayParams
+
+    options = RayParams(
+        gcs_address=f"{_LOOPBACK}:{port}",
+        node_ip_address=_LOOPBACK,
+        num_cpus=cpus,
+        num_gpus=gpus,
+        dashboard_agent_listen_port=0,
+        include_log_monitor=False,
+    )
+    node = Node(options, head=False)
+    while not node.dead_processes():
+        time.sleep(1)
+
+
 def start_node(
     home: Path, port: int, job_port: int | None, cpus: int | None, gpus: int | None
 ) -> subprocess.Popen[bytes]:
@@ -65,17 +85,17 @@ def start_node(
 
     SIGTERM ends it cleanly.
     """
-    command = [str(Path(sysconfig.get_path("scripts"), "ray")), "start", "--block"]
-    command += [f"--node-ip-address={_LOOPBACK}", "--disable-usage-stats"]
-    # A port of 0 lets the system choose, so that nodes on one machine do not collide.
-    command += ["--dashboard-agent-listen-port=0", "--min-worker-port=0", "--max-worker-port=0"]
     if job_port:
-        command += ["--head", f"--port={port}"]
+        command = [str(Path(sysconfig.get_path("scripts"), "ray")), "start", "--head", "--block"]
+        command += [f"--node-ip-address={_LOOPBACK}", f"--port={port}", "--disable-usage-stats"]
         command += [f"--dashboard-host={_LOOPBACK}", f"--dashboard-port={job_port}"]
+        # A port of 0 lets the system choose, so that nodes on one machine do not collide.
+        command += ["--dashboard-agent-listen-port=0", "--min-worker-port=0", "--max-worker-port=0"]
+        counts = {"cpus": cpus, "gpus": gpus}
+        command += [f"--num-{name}={count}" for name, count in counts.items() if count is not None]
     else:
-        command += [f"--address={_LOOPBACK}:{port}"]
-    counts = {"cpus": cpus, "gpus": gpus}
-    command += [f"--num-{name}={count}" for name, count in counts.items() if count is not None]
+        script = f"from ray_jobs.cluster import _join; _join({port}, {cpus}, {gpus})"
+        command = [sys.executable, "-c", script]
     variables = os.environ | environment(home)
     variables.pop("RAY_ADDRESS", None)
     return subprocess.Popen(

@@ -19,7 +19,6 @@ _MILLIONS = {
     "bert_uncased_L-2_H-128_A-2": 0.4,
     "ms-marco-TinyBERT-L2-v2": 0.4,
     "pythia-14m": 1.2,
-    "paraphrase-MiniLM-L3-v2": 5.3,
 }
 _USUAL_MILLIONS = {"encoder": 100, "decoder": 7_000}
 _SENTENCE_WORDS, _TURN_WORDS, _PASSAGE_WORDS, _PROMPT_WORDS = 20, 250, 110, 40

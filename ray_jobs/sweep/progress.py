@@ -1,7 +1,11 @@
 """Which of a sweep's jobs are finished, read from its storage."""
 
+import functools
+
+from ray_jobs.sweep import scoring
 from ray_jobs.sweep.experiment import Experiment
-from ray_jobs.sweep.jobs import Job, Outcome
+from ray_jobs.sweep.jobs import Chances, Job, Outcome
+from ray_jobs.sweep.rows import Rows
 from ray_jobs.sweep.stages import Inputs, Stages, Status
 from ray_jobs.sweep.storage import Storage
 
@@ -14,6 +18,10 @@ class Progress:
         self.outcomes: dict[Job, Outcome] = {}
         self.failures: dict[Job, str] = {}
         self._looked_for: set[Job] = set()
+        self.rows = functools.cache(lambda key: shared.load(key, Rows))
+        self._dev_loss = functools.cache(
+            lambda trial: scoring.dev_loss(self.rows(trial.rows), shared.load(trial.key, Chances))
+        )
 
     def look_for(self, job: Job) -> Outcome | None:
         self._looked_for.add(job)
@@ -29,4 +37,4 @@ class Progress:
         return "failed" if job in self.failures else "pending"
 
     def stages(self) -> Stages:
-        return Stages(self.experiment, self.inputs, self._status)
+        return Stages(self.experiment, self.inputs, self._status, self._dev_loss)

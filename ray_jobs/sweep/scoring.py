@@ -63,6 +63,11 @@ def dev_score(data: Rows, chances: Chances) -> float:
     return measures(data, chances, "dev")["AP" if ranks_sentences(data) else "F1"]
 
 
+def dev_loss(data: Rows, chances: Chances) -> float:
+    truth = actual(data, "dev")
+    return float(-np.log(np.array(chances.dev)[range(len(truth)), truth] + 1e-6).mean())
+
+
 def paired_test(after: Sequence[float], before: Sequence[float]) -> tuple[float, ...] | None:
     """Two-sided t and p, and Cohen's d of the differences. `None` if those do not vary."""
     differences = np.subtract(after, before)

@@ -56,8 +56,13 @@ class Stages:
     """`jobs` lists every job that the choices so far call for, with its status."""
 
     def __init__(
-        self, experiment: Experiment, inputs: Inputs, status: Callable[[Job], Status]
+        self,
+        experiment: Experiment,
+        inputs: Inputs,
+        status: Callable[[Job], Status],
+        dev_loss: Callable[[Trial], float] = lambda _: 0.0,
     ) -> None:
+        self._dev_loss = dev_loss
         self._experiment, self._inputs, self._status = experiment, inputs, status
         self.jobs: dict[Job, Status] = {}
         self.findings: dict[Task, Findings] = {}
@@ -145,7 +150,8 @@ class Stages:
             # Early stopping: only the settings that do best in one epoch are trained in full.
             probed = self._scores(probes)
             survivors = math.ceil(_SURVIVING_SHARE * len(probes))
-            probes = sorted(probed, key=lambda each: -probed[each])[:survivors]
+            # So early, several may still give one answer to everything, and tie.
+            probes = sorted(probed, key=lambda t: (-probed[t], self._dev_loss(t)))[:survivors]
         full = [each.model_copy(update={"epochs": n}) for each in probes for n in lengths]
         if len(full + prompted) == 1:
             return self._scores(self._seeded(full[0]))

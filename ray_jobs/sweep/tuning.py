@@ -1,5 +1,7 @@
 """Runs a sweep's jobs on Ray Tune, as soon as the stages call for them."""
 
+import contextlib
+import io
 import logging
 import os
 import uuid
@@ -129,6 +131,8 @@ def run_jobs(progress: Progress, workshop: Workshop, shares: Shares, folder: Sto
         ),
     )
     try:
-        tuner.fit()
+        # Tune prints a banner, whatever its verbosity, where the report belongs.
+        with contextlib.redirect_stdout(io.StringIO()):
+            tuner.fit()
     finally:
         folder.files.delete_dir(scratch.root)

@@ -78,7 +78,8 @@ def test_a_submitted_sweep_survives_the_death_of_a_node_and_of_the_job(cli, data
         wait_until(lambda: accepts_connections(job_port))
         assert requests.get(f"http://127.0.0.1:{job_port}/api/jobs/", timeout=60).status_code == 401
         second, job = cli.start(*node, "--join"), submit()
-        wait_until(lambda: len(nodes_with_trials()) == 2 or job.poll() is not None, 300)
+        wait_until(lambda: len(nodes_with_trials()) == 2 or job.poll() or second.poll(), 300)
+        assert second.poll() is None, second.log.read_text()
         assert job.poll() is None, (cli.folder / "job.log").read_text()
         before = finished()
         for process in family(second):

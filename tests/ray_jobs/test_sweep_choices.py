@@ -27,10 +27,10 @@ SMALL = Experiment(
 )
 
 
-def run(experiment, score, choose=lambda pending: pending):
+def run(experiment, score, choose=lambda pending: pending, loss=lambda _: 0):
     names = {name: name for name in (*experiment.ordered_tasks, "transfer")}
     inputs, done = Inputs(names, dict.fromkeys(experiment.embedders, ""), {}), {}
-    while (stages := Stages(experiment, inputs, lambda j: done.get(j, "pending"))).pending:
+    while (stages := Stages(experiment, inputs, lambda j: done.get(j, "pending"), loss)).pending:
         done.update({job: score(job) for job in choose(stages.pending)})
     return stages, done
 
@@ -75,6 +75,8 @@ def test_only_the_best_third_of_the_grid_is_trained_in_full():
     for exhaustive, rates in ((False, {5e-5}), (True, {2e-5, 3e-5, 5e-5})):
         _, done = run(one.model_copy(update={"exhaustive": exhaustive}), lambda j: j.learning_rate)
         assert {trial.learning_rate for trial in done if trial.epochs > 1} == rates
+    _, done = run(one, lambda _: 0.1, loss=lambda trial: abs(trial.learning_rate - 3e-5))
+    assert {trial.learning_rate for trial in done if trial.epochs > 1} == {3e-5}
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=1))
