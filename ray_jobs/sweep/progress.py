@@ -1,10 +1,8 @@
 """Which of a sweep's jobs are finished, read from its storage."""
 
-import functools
-
 from ray_jobs.sweep import scoring
 from ray_jobs.sweep.experiment import Experiment
-from ray_jobs.sweep.jobs import Chances, Job, Outcome
+from ray_jobs.sweep.jobs import Chances, Job, Outcome, Trial
 from ray_jobs.sweep.rows import Rows
 from ray_jobs.sweep.stages import Inputs, Stages, Status
 from ray_jobs.sweep.storage import Storage
@@ -18,10 +16,13 @@ class Progress:
         self.outcomes: dict[Job, Outcome] = {}
         self.failures: dict[Job, str] = {}
         self._looked_for: set[Job] = set()
-        self.rows = functools.cache(lambda key: shared.load(key, Rows))
-        self._dev_loss = functools.cache(
-            lambda trial: scoring.dev_loss(self.rows(trial.rows), shared.load(trial.key, Chances))
-        )
+        self._losses: dict[Trial, float] = {}
+
+    def _dev_loss(self, trial: Trial) -> float:
+        if trial not in self._losses:
+            data, chances = self.shared.load(trial.rows, Rows), self.shared.load(trial.key, Chances)
+            self._losses[trial] = scoring.dev_loss(data, chances)
+        return self._losses[trial]
 
     def look_for(self, job: Job) -> Outcome | None:
         self._looked_for.add(job)

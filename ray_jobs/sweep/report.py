@@ -75,7 +75,7 @@ def write_report(progress: Progress, folder: Path) -> SweepReport:
     stages, tables = progress.stages(), _failures(progress)
     with publishing(folder) as draft:
         for task, found in stages.findings.items():
-            data = progress.rows(progress.inputs.rows[task])
+            data = progress.shared.load(progress.inputs.rows[task], Rows)
             of_task = TaskTables(progress.experiment, data, found, progress.shared)
             tables += of_task
             with (draft / f"predictions-{task}.csv").open("wb") as file:
