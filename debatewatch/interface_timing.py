@@ -67,12 +67,15 @@ class _Run:
                 stderr=log,
             )
 
+    def failure(self) -> DebatewatchError:
+        return DebatewatchError(f"The run failed: {(self._home / 'log').read_text()}")
+
     def _wait_until(self, condition: Callable[[], object]) -> None:
         while not condition():
             # Unlike `poll`, this leaves the process's memory figures to be read.
             ended = os.waitid(os.P_PID, self.process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
             if ended and not condition():
-                raise DebatewatchError(f"The run failed: {(self._home / 'log').read_text()}")
+                raise self.failure()
             time.sleep(_POLL_SECONDS)
 
     def _results(self) -> int:
@@ -153,6 +156,6 @@ def time_interface(
         _, status, usage = os.wait4(run.process.pid, 0)
         run.process.communicate()
         if status:
-            raise DebatewatchError(f"The run failed: {Path(home, 'log').read_text()}")
+            raise run.failure()
     start, *rest = (after - before for before, after in itertools.pairwise(moments))
     return Timing(start, [1000 * each for each in rest], megabytes(usage.ru_maxrss))

@@ -1,6 +1,4 @@
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -8,7 +6,7 @@ from core.ports import free_port
 from kb.build import build
 from kb.documents import Document
 from kb.location import Location
-from tests.support import accepts_connections, wait_until
+from tests.support import BIN, accepts_connections, wait_until
 
 SUBJECTS = "taxes wheat missiles schools medicine housing railways forests tariffs pensions".split()
 DETAILS = (
@@ -45,7 +43,7 @@ def built(tmp_path_factory):
 def milvus_server(tmp_path):
     """Milvus Lite in its server mode, which speaks a Milvus server's protocol."""
     port = free_port()
-    command = [Path(sys.executable).with_name("milvus-lite"), "server", "--host", "127.0.0.1"]
+    command = [BIN / "milvus-lite", "server", "--host", "127.0.0.1"]
     command += ["--port", str(port), "--data-dir", tmp_path / "server"]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as server:
         wait_until(lambda: accepts_connections(port))

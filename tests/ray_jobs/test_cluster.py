@@ -50,19 +50,18 @@ def family(process):
     return psutil.Process(process.pid).children(recursive=True)
 
 
-def test_a_submitted_sweep_survives_the_death_of_a_node_and_of_the_job(cli, data, contacted):
+def test_jobs_are_submitted_and_a_sweep_survives_losing_a_node_and_its_job(cli, data, contacted):
     smoke = load_experiment("smoke", None, {})
     for model in smoke.models:
         snapshot_download(model, allow_patterns=["*.json", "*.txt", "model.safetensors"])
-    cli.run("kb", "build", write_documents(cli.folder), "--no-ray")
     cli.env |= {"DEBATEWATCH_DATA": str(data), "HF_HUB_OFFLINE": "1"}
     port, job_port = free_port(), free_port()
     node = ("cluster", "--port", port, "--job-port", job_port, "--cpus", 1, "--gpus", 1)
     head = cli.start(*node)
 
-    def submit():
+    def submit(command="sweep --preset smoke"):
         exports = [line for line in head.log.read_text().splitlines() if line.startswith("export")]
-        script = "\n".join([*exports, f"exec {BIN}/ray job submit -- sweep --preset smoke"])
+        script = "\n".join([*exports, f"exec {BIN}/ray job submit -- {command}"])
         with (cli.folder / "job.log").open("w") as log:
             return subprocess.Popen(["sh", "-c", script], stdout=log, stderr=log)
 
@@ -77,6 +76,10 @@ def test_a_submitted_sweep_survives_the_death_of_a_node_and_of_the_job(cli, data
     try:
         wait_until(lambda: accepts_connections(job_port))
         assert requests.get(f"http://127.0.0.1:{job_port}/api/jobs/", timeout=60).status_code == 401
+        build = submit(f"debatewatch kb build {write_documents(cli.folder)}")
+        assert build.wait(300) == 0, (cli.folder / "job.log").read_text()
+        assert [row["documents"] for row in cli.json("kb", "stats")] == [1500]
+
         second, job = cli.start(*node, "--join"), submit()
         wait_until(lambda: len(nodes_with_trials()) == 2 or job.poll() or second.poll(), 300)
         assert second.poll() is None, second.log.read_text()
