@@ -8,8 +8,9 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-byteco
 demo: .venv/installed
 	$(BIN)/debatewatch demo
 
+# A thread for each worker. Reordering would leave the long cluster tests to run last, alone.
 test: .venv/installed-dev lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
