@@ -1,11 +1,14 @@
 """The script that Streamlit runs for each visit: the login, the header, and the chosen page."""
 
+import itertools
 import time
+from collections.abc import Iterator
 
 import streamlit as st
 
 from dashboard.archive import archive_page
 from dashboard.desk import desk, store
+from dashboard.header import header
 from dashboard.live import live_page
 from dashboard.publish import publish_page
 from dashboard.speakers import speakers_page
@@ -15,7 +18,6 @@ from dashboard.widgets import saying_errors, show
 from streams.listening import Listener
 from streams.store import debates
 from streams.store.results import dead_letters
-from streams.store.reviews import MAX_NAME_CHARACTERS
 from streams.views import render
 
 _PAGES = {
@@ -56,9 +58,10 @@ def _news(page: str, debate: str) -> tuple[set[str], object]:
 
 
 @st.fragment(run_every=_POLL_SECONDS)
-def _feed_health(page: str, debate: str, drawn: object) -> None:
+def _feed_health(page: str, debate: str, drawn: object, runs: Iterator[int]) -> None:
     """Only this part runs while nothing happens, which leaves the cores to the analysis."""
-    if not st.session_state.pop("drawing", False) and _news(page, debate) != drawn:
+    # Its first run is part of drawing the page, which must finish however fast the news comes.
+    if next(runs) and _news(page, debate) != drawn:
         st.rerun()
     if stored := debates.find_debate(store(), debate):
         health = debates.health(store(), debate)
@@ -69,44 +72,12 @@ def _feed_health(page: str, debate: str, drawn: object) -> None:
                     st.text(f"{letter.place}: {letter.error}\n{letter.payload[:200]}")
 
 
-def _header(listed: list[str]) -> tuple[str, str]:
-    """The page and the debate. Both live in the address, so that a reload keeps them."""
-    state = st.session_state
-    state.update(state.pop("destination", {}))
-    for name, default in (("page", "Live"), ("debate", ""), ("editor", "")):
-        state.setdefault(name, st.query_params.get(name, default))
-    state["page"] = state["page"] if state["page"] in _PAGES else "Live"
-    state["debate"] = state["debate"] or next(iter(listed), "")
-    choices = listed if state["debate"] in listed else [state["debate"], *listed]
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("**debatewatch**", width="content")
-        st.segmented_control(
-            "Page", _PAGES, key="page", required=True, label_visibility="collapsed"
-        )
-        st.caption("A flag is a lead, not a verdict.")
-        st.selectbox("Debate", choices, key="debate", label_visibility="collapsed", width=260)
-        st.text_input(
-            "Your name",
-            key="editor",
-            placeholder="Your name",
-            max_chars=MAX_NAME_CHARACTERS,
-            label_visibility="collapsed",
-            width=150,
-        )
-        st.space(20)
-    chosen = {name: state[name] for name in ("page", "debate", "editor") if state[name]}
-    if chosen != st.query_params.to_dict():
-        st.query_params.from_dict(chosen)
-    return state["page"], state["debate"]
-
-
 st.set_page_config("debatewatch", layout="wide")
 st.html(f"<style>{render('style.css')} {_LAYOUT}</style>")
 if _signed_in():
     stored_ids = debates.debate_ids(store())
-    page, shown = _header(stored_ids)
-    st.session_state["drawing"] = True
-    _feed_health(page, shown, (set(stored_ids), _news(page, shown)[1]))
+    page, shown = header(list(_PAGES), stored_ids)
+    _feed_health(page, shown, (set(stored_ids), _news(page, shown)[1]), itertools.count())
     if page in _NEED_A_DEBATE and shown not in stored_ids:
         st.info("Waiting for a debate. Start one under Archive, or run `debatewatch demo`.")
     else:

@@ -11,6 +11,7 @@ from core.dates import parse_day
 from core.records import Sentence
 from dashboard import replays
 from dashboard.desk import desk
+from dashboard.header import watch
 from dashboard.widgets import say, saying_errors, show
 
 if TYPE_CHECKING:
@@ -63,8 +64,7 @@ def _started() -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             say(f"{debate}: {replay.last_words}")
             if st.button("Watch", f"watch-{number}"):
-                st.session_state["destination"] = {"page": "Live", "debate": debate}
-                st.rerun()
+                watch(debate)
             if replay.running:
                 st.button("Stop", f"stop-{number}", on_click=replay.process.terminate)
 

@@ -1,34 +1,12 @@
 """The publish page: the feed of confirmed flags, and downloads of the whole debate."""
 
-import io
-import re
-import urllib.parse
-
 import streamlit as st
 
 from dashboard.desk import store
-from dashboard.feeds import feed_key
+from dashboard.links import DOWNLOADS, link
 from dashboard.widgets import say
-from streams.exports import Format, export
 from streams.publication import published
 from streams.views import words
-
-_FORMATS: dict[Format, tuple[str, str]] = {
-    "csv": ("CSV", "text/csv"),
-    "jsonl": ("JSON Lines", "application/jsonl"),
-    "parquet": ("Parquet", "application/vnd.apache.parquet"),
-    "html": ("HTML report", "text/html"),
-}
-
-
-def _download(debate: str, format: Format) -> None:
-    def content() -> bytes:
-        export(store(), debate, format, output := io.BytesIO())
-        return output.getvalue()
-
-    label, mime = _FORMATS[format]
-    name = re.sub(r"[^A-Za-z0-9._-]+", "_", debate)
-    st.download_button(label, content, f"{name}.{format}", mime, on_click="ignore")
 
 
 def publish_page(debate: str) -> None:
@@ -36,12 +14,9 @@ def publish_page(debate: str) -> None:
     with feed:
         st.subheader("Publication feed", anchor=False)
         st.caption("Only confirmed flags reach it. Retract one under Live to take it down.")
-        query = urllib.parse.urlencode(
-            {"debate": debate} | ({"key": k} if (k := feed_key()) else {})
-        )
         with st.container(horizontal=True):
-            st.link_button("JSON feed", f"./feed.json?{query}")
-            st.link_button("Broadcast overlay", f"./overlay?{query}")
+            st.link_button("JSON feed", link("/feed.json", debate))
+            st.link_button("Broadcast overlay", link("/overlay", debate))
         confirmed = published(store(), debate)["flags"]
         if not confirmed:
             st.info("Nothing is published. Confirm a flag under Live, and it will appear here.")
@@ -51,5 +26,5 @@ def publish_page(debate: str) -> None:
         st.subheader("Downloads", anchor=False)
         st.caption("Every sentence, with its probability and the model's version.")
         with st.container(horizontal=True):
-            for format in _FORMATS:
-                _download(debate, format)
+            for format, label in DOWNLOADS.items():
+                st.link_button(label, link(f"/export.{format}", debate))

@@ -11,7 +11,7 @@ from streamlit import net_util
 
 from dashboard import replays
 from dashboard.desk import desk
-from dashboard.feeds import ROUTES
+from dashboard.links import ROUTES
 
 
 def _exit_with_parent() -> None:

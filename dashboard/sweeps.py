@@ -15,5 +15,5 @@ def sweeps_page(_: str) -> None:
         name = st.selectbox("Sweep", names, width=260)
         folder = report_folder(desk().home, name)
         for file in sorted(folder.glob("*.csv")):
-            st.download_button(file.name, file.read_bytes, file.name, "text/csv")
+            st.download_button(file.name, file.read_bytes(), file.name, on_click="ignore")
     show("sweep.html", name=name, report=SweepReport.load(folder))

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import signal
 
 import psutil
@@ -10,6 +11,7 @@ from core.ports import free_port
 from core.sweep_reports import SweepReport, Table, report_folder
 from streams.publication import published
 from streams.store.database import Database
+from streams.store.flags import flags
 from tests.support import store_debate, wait_until
 
 expect.set_options(timeout=60_000)
@@ -39,7 +41,7 @@ def press(page, label):
 
 def download(page, label):
     with page.expect_download() as started:
-        press(page, label)
+        page.get_by_text(label, exact=True).click()
     return started.value.path().read_text("utf-8-sig")
 
 
@@ -202,10 +204,30 @@ def test_markup_stays_text_everywhere_and_a_token_guards_the_pages(cli, page):
     other.goto(f"{url}/{link}")
     shows_as_text("article", other)
     assert page.request.get(f"{url}/feed.json?debate=d").status == 401
+    assert page.request.get(f"{url}/{link.replace('overlay', 'export.csv')}").status == 401
 
     children = psutil.Process(server.pid).children()
     server.kill()
     wait_until(lambda: all(not c.is_running() or c.status() == "zombie" for c in children), 20)
+
+
+def test_the_address_is_obeyed_by_a_slow_browser(cli, page):
+    said = [("ROE", "You are a fool.", 0.3)]
+    for debate in ("wanted", "later"):
+        store_debate(database := Database(cli.home), debate, said)
+    held = []
+    page.route(re.compile(r"/(TextInput|Selectbox)\.[^/]*js"), lambda route: held.append(route))
+    page.goto(serve(cli, "dashboard")[1] + "/?debate=wanted&editor=desk-1")
+    expect(page.locator(".feed")).to_contain_text("a fool")
+    store_debate(database, "wanted", [*said, ("DOE", "So be it.", 0)], afresh=False)
+    expect(page.locator(".feed")).to_contain_text("So be it.")
+    assert held
+    for route in held:
+        route.continue_()
+    expect(page.get_by_label("Your name")).to_have_value("desk-1")
+    press(page, "Confirm")
+    expect(page.locator(".feed mark.confirmed")).to_have_count(1)
+    assert [each.review.editor for each in flags(database, "wanted")] == ["desk-1"]
 
 
 def test_a_sweeps_tables_are_shown_as_text_and_its_files_download(cli, page):
