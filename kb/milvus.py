@@ -154,6 +154,9 @@ class MilvusIndex:
     def matching(self, query: str, before: datetime.date | None, limit: int) -> list[Hit]:
         return self._search("terms", query, before, limit)
 
+    def warm_up(self) -> None:
+        """The server keeps its collection loaded."""
+
     def summary(self) -> list[dict[str, Any]]:
         rows = [dict(row) for row in self._scan(["id", "collection", "date"])]
         return summarise(pa.Table.from_pylist(rows)) if rows else []

@@ -1,6 +1,7 @@
 """Cross-encoders that score a passage against a query."""
 
 import functools
+import itertools
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
@@ -14,14 +15,31 @@ RERANKERS: dict[RerankerName, tuple[str, int]] = {
     "fast": ("cross-encoder/ms-marco-TinyBERT-L2-v2", 160),
     "accurate": ("cross-encoder/ms-marco-MiniLM-L6-v2", 256),
 }
+_CACHED_WORDS = 1 << 16
 
 
 class Reranker:
-    def __init__(self, name: RerankerName) -> None:
-        self._graph = CompiledGraph(WEIGHTS / name, threads=1)
+    def __init__(self, name: RerankerName, *, int8: bool = True) -> None:
+        self._graph = CompiledGraph(WEIGHTS / name, int8=int8, threads=1)
+        tokenizer = self._graph.tokenizer
+        self._opening, self._separator = tokenizer.encode("").ids
+        self._room = RERANKERS[name][1] - tokenizer.num_special_tokens_to_add(is_pair=True)
+        # A word's pieces do not depend on its neighbours, and looking them up is far quicker.
+        self._pieces = functools.lru_cache(_CACHED_WORDS)(
+            lambda word: tokenizer.encode(word, add_special_tokens=False).ids
+        )
         # A passage on each core is quicker than all the cores on one passage.
         self._pool = ThreadPoolExecutor(CORES, "reranker")
 
+    def _ids(self, text: str) -> list[int]:
+        return list(itertools.chain.from_iterable(map(self._pieces, text.split(" "))))
+
+    def _logit(self, query: list[int], passage: str) -> float:
+        """Each text has half the room, and what the other leaves of its half."""
+        ids = self._ids(passage)
+        query = query[: max(self._room - len(ids), self._room // 2)]
+        first = [self._opening, *query, self._separator]
+        return float(self._graph.run(first, [*ids[: self._room - len(query)], self._separator])[0])
+
     def logits(self, query: str, passages: Sequence[str]) -> list[float]:
-        outputs = self._pool.map(functools.partial(self._graph, query), passages)
-        return [float(output[0]) for output in outputs]
+        return list(self._pool.map(functools.partial(self._logit, self._ids(query)), passages))

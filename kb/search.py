@@ -16,8 +16,8 @@ from core.records import Evidence
 from kb.bm25 import terms_of
 from kb.documents import Passage
 from kb.embedders import Embedder, load_embedder
-from kb.rerankers import Reranker, RerankerName
-from kb.snapshot import Hit, Snapshot
+from kb.rerankers import RERANKERS, Reranker, RerankerName
+from kb.snapshot import Hit
 
 STRATEGIES = ("hybrid", "similarity", "bm25")
 TOP_K = 5
@@ -47,6 +47,8 @@ class Index(Protocol):
     def matching(self, query: str, before: datetime.date | None, limit: int) -> list[Hit]: ...
 
     def summary(self) -> list[dict[str, Any]]: ...
+
+    def warm_up(self) -> None: ...
 
 
 def fuse(rankings: Iterable[Sequence[Hit]]) -> list[Hit]:
@@ -105,20 +107,19 @@ class KnowledgeBase:
         hits = self.ranked(query, before, CASCADES[effort])
         return [passage.as_evidence(score) for passage, score in hits]
 
+    def _similar(self, query: str, before: datetime.date | None, limit: int) -> list[Hit]:
+        (vector,) = self._embedder.embed([query], query=True)
+        return self.index.nearest(vector, before, limit)
+
     def ranked(self, query: str, before: datetime.date | None, cascade: Cascade) -> list[Hit]:
-        legs = []
-        if self._strategy != "bm25":
-            (vector,) = self._embedder.embed([query], query=True)
-            dense = _second_core().submit(self.index.nearest, vector, before, _LEG_DEPTH)
-        if self._strategy != "similarity":
-            legs.append(self.index.matching(query, before, _LEG_DEPTH))
-        if self._strategy != "bm25":
-            legs.insert(0, dense.result())
-        if len(legs) == 1:
-            return distinct(legs[0], TOP_K)
+        if self._strategy != "hybrid":
+            leg = self.index.matching if self._strategy == "bm25" else self._similar
+            return distinct(leg(query, before, _LEG_DEPTH), TOP_K)
+        dense = _second_core().submit(self._similar, query, before, _LEG_DEPTH)
+        sparse = self.index.matching(query, before, _LEG_DEPTH)
         candidates = cascade[0][1]
         depth = min(2 * candidates, max(LEG, candidates // 2))
-        hits = distinct(fuse(distinct(leg, depth) for leg in legs), candidates)
+        hits = distinct(fuse(distinct(leg, depth) for leg in (dense.result(), sparse)), candidates)
         for stage, (name, count) in enumerate(cascade, start=1):
             passages = [passage for passage, _ in hits[:count]]
             scores = _reranker(name).logits(query, [passage.titled_text for passage in passages])
@@ -128,9 +129,10 @@ class KnowledgeBase:
         return [(passage, float(expit(logit))) for passage, logit in hits[:TOP_K]]
 
     def warm_up(self) -> None:
-        """Loads the models now, so that the first sentence does not wait for them."""
-        if isinstance(self.index, Snapshot):
+        """Prepares for many searches now, so that the first sentence does not wait."""
+        if self._strategy != "bm25":
             self.index.warm_up()
-        self._embedder.embed([""])
-        for name, _ in CASCADES["thorough"]:
-            _reranker(name)
+            self._embedder.embed([""])
+        if self._strategy == "hybrid":
+            for name in RERANKERS:
+                _reranker(name)

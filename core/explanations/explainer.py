@@ -58,7 +58,7 @@ class Explainer:
 
     def _encode(self, text: str) -> tuple[list[Word], Floats]:
         tokens = self._encoder.tokenizer.encode(model_input(text))
-        return words_in(text, tokens), self._encoder.run(tokens)
+        return words_in(text, tokens), self._encoder.run(tokens.ids)
 
     def types(self, text: str) -> dict[ArgumentType, float]:
         """The chance of each type. What is left of 1 is the chance of no fallacy."""

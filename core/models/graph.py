@@ -4,21 +4,22 @@ A graph folder holds an ONNX graph with the hub's weights taken out, a manifest 
 each of them goes, and perhaps a LoRA adapter. That keeps shipped models to a few megabytes.
 """
 
+import functools
 import hashlib
 import json
 import logging
 import os
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import safetensors.numpy
 from filelock import FileLock
 from numpy.typing import NDArray
-from tokenizers import Encoding, Tokenizer
+from tokenizers import Tokenizer
 
 from core.errors import DebatewatchError
 from core.folders import cache_folder, publishing
@@ -129,12 +130,28 @@ def _compile(folder: Path, manifest: GraphManifest, output: Path, *, int8: bool)
     )
 
 
+@functools.lru_cache(4)
+def _session(graph: Path, threads: int) -> Any:
+    """Kept for the next debate. The path names the graph's content, so it cannot go stale."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    # Several sessions take turns, and idle ones must not spin on the cores.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(
+        graph,
+        options,
+        providers=["CPUExecutionProvider"],
+        # This fused kernel is slower than the two that it replaces.
+        disabled_optimizers=["SkipLayerNormFusion"],
+    )
+
+
 class CompiledGraph:
     """Runs one input at a time, so that no output depends on a batch."""
 
     def __init__(self, folder: Path, *, int8: bool = True, threads: int = CORES) -> None:
-        import onnxruntime
-
         manifest = GraphManifest.load(folder)
         precision = "int8" if int8 else "fp32"
         name = f"{fingerprint(folder)}-{precision}-{_COMPILER_VERSION}"
@@ -147,24 +164,18 @@ class CompiledGraph:
                     shutil.copyfile(manifest.base.file("tokenizer.json"), draft / "tokenizer.json")
         self.tokenizer = HubModel(name=str(compiled)).tokenizer()
         self.tokenizer.enable_truncation(manifest.max_tokens)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        # Several sessions take turns, and idle ones must not spin on the cores.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = onnxruntime.InferenceSession(
-            compiled / GRAPH_FILE,
-            options,
-            providers=["CPUExecutionProvider"],
-            # This fused kernel is slower than the two that it replaces.
-            disabled_optimizers=["SkipLayerNormFusion"],
-        )
+        self._session = _session(compiled / GRAPH_FILE, threads)
         self._inputs = [each.name for each in self._session.get_inputs()]
 
-    def __call__(self, text: str, pair: str | None = None) -> Floats:
-        return self.run(self.tokenizer.encode(text, pair))
+    def __call__(self, text: str) -> Floats:
+        return self.run(self.tokenizer.encode(text).ids)
 
-    def run(self, tokens: Encoding) -> Floats:
-        given = {"input_ids": tokens.ids, "token_type_ids": tokens.type_ids}
+    def run(self, first: Sequence[int], second: Sequence[int] = ()) -> Floats:
+        """Takes the token ids of a text, or of each text of a pair."""
+        given = {
+            "input_ids": [*first, *second],
+            "token_type_ids": [0] * len(first) + [1] * len(second),
+        }
         inputs = {name: np.array([given[name]], np.int64) for name in self._inputs}
         output: Floats = self._session.run(None, inputs)[0][0]
         return output

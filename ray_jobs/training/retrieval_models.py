@@ -11,6 +11,7 @@ from core.folders import publishing
 from kb.embedders import STATIC_FOLDER, VECTORS_FILE, StaticManifest
 from kb.rerankers import RERANKERS
 from ray_jobs.training.export import export_graph, pin
+from ray_jobs.training.shortening import shorten_classifier
 
 _TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -35,12 +36,7 @@ def _distil_static_embedder(folder: Path) -> None:
 def make_retrieval_models(output: Path) -> None:
     with publishing(output) as draft:
         for folder, (name, max_tokens) in RERANKERS.items():
-            model = transformers.AutoModelForSequenceClassification.from_pretrained(
-                name, attn_implementation="eager"
-            )
-            # Only the first token reaches the score, so the last layer need finish no other.
-            model.bert.encoder.layer[-1].attention.output.register_forward_pre_hook(
-                lambda _, inputs: tuple(each[:, :1] for each in inputs)
-            )
+            model = transformers.AutoModelForSequenceClassification.from_pretrained(name)
+            shorten_classifier(model.bert)
             export_graph(model, pin(name), max_tokens, draft / folder)
         _distil_static_embedder(draft / STATIC_FOLDER)
