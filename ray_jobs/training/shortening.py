@@ -28,7 +28,7 @@ class _Attention(torch.nn.Module):
         # Only the first token reaches the score, so the last layer need finish no other.
         asking, own = states[:, :1] if self._last else states, self.original.self
         projected = own.query(asking), own.key(states), own.value(states)
-        mixed = _FusedAttention.apply(*projected, own.num_attention_heads)  # type: ignore[no-untyped-call]
+        mixed = _FusedAttention.apply(*projected, own.num_attention_heads)
         return self.original.output(mixed, asking), None
 
 
