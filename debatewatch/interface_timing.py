@@ -53,6 +53,7 @@ class _Run:
         self._file.write_text("\n".join(map(json.dumps, self._messages())), "utf-8")
         (home / "kb").symlink_to(settings.home / "kb")
         self._database = Database(home)
+        self.cleanup = contextlib.ExitStack()
 
     def _messages(self) -> Iterator[dict[str, Any]]:
         return ({"id": s.seq, "speaker": s.speaker, "text": s.text} for s in self._sentences)
@@ -60,12 +61,14 @@ class _Run:
     def _start(self, *arguments: object, **variables: str) -> None:
         own = {"HOME": self._home, "MODEL": self._settings.live_model, "KAFKA": ""} | variables
         with (self._home / "log").open("w") as log:
+            self.started = time.perf_counter()
             self.process = subprocess.Popen(
                 [sys.executable, *map(str, arguments)],
                 env=os.environ | {f"DEBATEWATCH_{name}": str(value) for name, value in own.items()},
                 stdout=subprocess.PIPE,
                 stderr=log,
             )
+        self.cleanup.callback(self.process.kill)
 
     def failure(self) -> DebatewatchError:
         return DebatewatchError(f"The run failed: {(self._home / 'log').read_text()}")
@@ -130,11 +133,13 @@ class _Run:
 
         cluster = self._settings.cluster()
         assert cluster is not None
-        # Topics of its own keep these sentences from the real workers and dashboards.
-        cluster = cluster.model_copy(update={"prefix": f"{cluster.prefix}-bench"})
+        # Topics of its own keep these sentences from the real workers, and from later runs.
+        prefix = f"{cluster.prefix}-{self._id}"
+        cluster = cluster.model_copy(update={"prefix": prefix, "partitions": 1})
         cluster.create_topics()
-        variables = {"KAFKA": cluster.servers, "KAFKA_PREFIX": cluster.prefix}
+        self.cleanup.callback(cluster.delete_topics)
         with contextlib.closing(KafkaProducer(**cluster.client_options())) as producer:
+            variables = {"KAFKA": cluster.servers, "KAFKA_PREFIX": prefix}
             self._start(*_COMMAND, "live", "--kafka", *self._stored, **variables)
 
             def send(batch: list[dict[str, Any]]) -> None:
@@ -151,11 +156,12 @@ def time_interface(
     settings: Settings, interface: str, day: datetime.date, sentences: Sequence[Sentence]
 ) -> Timing:
     with tempfile.TemporaryDirectory() as home:
-        run, moments = _Run(settings, Path(home), day, sentences), [time.perf_counter()]
-        moments += (time.perf_counter() for _ in getattr(run, interface)())
-        _, status, usage = os.wait4(run.process.pid, 0)
-        run.process.communicate()
+        run = _Run(settings, Path(home), day, sentences)
+        with run.cleanup:
+            moments = [time.perf_counter() for _ in getattr(run, interface)()]
+            _, status, usage = os.wait4(run.process.pid, 0)
+            run.process.communicate()
         if status:
             raise run.failure()
-    start, *rest = (after - before for before, after in itertools.pairwise(moments))
+    start, *rest = (after - before for before, after in itertools.pairwise([run.started, *moments]))
     return Timing(start, [1000 * each for each in rest], megabytes(usage.ru_maxrss))

@@ -1,5 +1,6 @@
 """Turns text into unit vectors: the shipped static embedder, or any sentence-transformers model."""
 
+import functools
 import hashlib
 import re
 from collections.abc import Sequence
@@ -88,8 +89,11 @@ def _full_name(name: str) -> str:
     return PAPER_EMBEDDERS.get(name.lower(), name)
 
 
+_static = functools.cache(StaticEmbedder)
+
+
 def load_embedder(name: str) -> Embedder:
-    return StaticEmbedder() if name == DEFAULT_EMBEDDER else TransformerEmbedder(_full_name(name))
+    return _static() if name == DEFAULT_EMBEDDER else TransformerEmbedder(_full_name(name))
 
 
 def index_name(embedder: str) -> str:

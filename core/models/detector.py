@@ -21,7 +21,7 @@ from core.models.graph import (
 )
 from core.models.lexicon import lexical_score
 from core.models.neutral_text import neutral_text
-from core.records import FALLACY_TYPES, Record, Relation, Result, Window
+from core.records import FALLACY_TYPES, Record, Relation, Result, Sentence, Window
 
 SHIPPED_MODEL = Path(__file__).parent / "weights" / "detector"
 _CACHED_SENTENCES = 4096
@@ -103,13 +103,16 @@ class Detector:
             lambda text: reading_of(text, encoder(text).mean(0), heads)
         )
 
+    def read(self, sentence: Sentence) -> Reading:
+        return self._read(neutral_text(sentence.text))
+
     def relate(self, window: Window) -> tuple[Relation, ...]:
-        readings = [self._read(neutral_text(s.text)) for s in (*window.earlier, window.sentence)]
+        readings = list(map(self.read, (*window.earlier, window.sentence)))
         return infer_relations(window, readings, self._heads, self.manifest.relation_threshold)
 
     def detect(self, window: Window, relations: tuple[Relation, ...]) -> Result:
         sentence = window.sentence
-        reading = self._read(neutral_text(sentence.text))
+        reading = self.read(sentence)
         probability = round(float(expit(linear(self._heads, "calibration", reading.scores)[0])), 4)
         types = softmax(reading.types)
         return Result(

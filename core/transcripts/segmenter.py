@@ -46,6 +46,10 @@ def _bare(word: str) -> str:
     return word.lstrip(_OPENERS).rstrip(_CLOSERS + ",.?!;:").replace("’", "'").lower()
 
 
+def _is_abbreviation(word: str) -> bool:
+    return (bare := _bare(word)) in _NEVER_FINAL or "." in bare
+
+
 def _ends_sentence(word: str, following: str | None) -> bool:
     """Whether `word` ends a sentence. A doubtful word says no until the next one is known."""
     core = word.rstrip(_CLOSERS)
@@ -116,10 +120,8 @@ class Segmenter:
         sentences = self.flush() if ended else []
         self._words.append(word)
         punctuated = word.text.rstrip(_CLOSERS).endswith((",", ".", "?", "!", ";", ":"))
-        abbreviated = _bare(word.text) in _NEVER_FINAL or "." in _bare(word.text)
-        self._since_punctuation = (
-            0 if punctuated and not abbreviated else self._since_punctuation + 1
-        )
+        marked = punctuated and not _is_abbreviation(word.text)
+        self._since_punctuation = 0 if marked else self._since_punctuation + 1
         limit = _LONG_SENTENCE if punctuated else _LONGEST_SENTENCE
         if _ends_sentence(word.text, None) or len(self._words) >= limit:
             return sentences + self.flush()

@@ -72,7 +72,8 @@ def sentences(reference: bool, **reading: Any) -> None:
         return output
 
     def analyse(window: Any) -> None:
-        relations = timed("encode and relate", analysis.detector.relate, window)
+        timed("encode", analysis.detector.read, window.sentence)
+        relations = timed("relate", analysis.detector.relate, window)
         result = timed("detect and explain", analysis.detect, window, relations)
         timed(
             f"evidence, {'' if result.flagged else 'not '}flagged",

@@ -1,4 +1,4 @@
-"""The measures of the live protocol."""
+"""The measures of the live protocol, and those that the sweep shares."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import average_precision_score, f1_score
+from sklearn.metrics import average_precision_score
 
 from core.corpora.elecdeb_labels import LabelledDebate
 from core.records import FALLACY_TYPES, Relation
@@ -50,6 +50,22 @@ class Truth:
         return np.asarray(self.types != NO_FALLACY)
 
 
+def confusion(truth: Array, predicted: Array, labels: int) -> Array:
+    return np.bincount(truth * labels + predicted, minlength=labels**2).reshape(labels, labels)
+
+
+def macro(matrix: Array) -> dict[str, float]:
+    """Averaged over the labels that occur or are predicted, as scikit-learn does."""
+    right, true, predicted = matrix.diagonal(), matrix.sum(1), matrix.sum(0)
+    seen = true + predicted > 0
+    return {
+        "accuracy": float(right.sum() / matrix.sum()),
+        "precision": float((right / np.maximum(predicted, 1))[seen].mean()),
+        "recall": float((right / np.maximum(true, 1))[seen].mean()),
+        "F1": float((2 * right / np.maximum(true + predicted, 1))[seen].mean()),
+    }
+
+
 def _f1(actual: Array, flagged: Array) -> float:
     return float(2 * (actual & flagged).sum() / max(actual.sum() + flagged.sum(), 1))
 
@@ -80,7 +96,7 @@ def _measures(truth: Truth, predicted: Predictions, rows: Array) -> dict[str, fl
         "average_precision": float(average_precision_score(actual, chances)),
         "f1": _f1(actual, chances >= predicted.threshold),
         "precision_at_20": float(np.mean(tops)),
-        "type_macro_f1": float(f1_score(*types, average="macro", zero_division=0)),
+        "type_macro_f1": macro(confusion(*types, len(FALLACY_TYPES)))["F1"],
         "calibration_error": calibration_error(actual, chances),
     }
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from tqdm import tqdm
 
@@ -15,6 +15,7 @@ from ray_jobs.sweep.rows import LABELS, Part, Row, sampled, split_in_tenths, thi
 Relate = Callable[[Window], tuple[Relation, ...]]
 Parts = dict[Part, list[Row]]
 Place = tuple[LabelledDebate, int]
+Pair = tuple[LabelledDebate, tuple[int, int]]
 _NEGATIVES_IN_LIVE_TRAINING = 3
 
 
@@ -122,7 +123,7 @@ def classification_rows(debates: Sequence[LabelledDebate], detection: Parts) -> 
     }
 
 
-def _pairs(debate: LabelledDebate, *, live: bool, most: int | None) -> Iterator[Row]:
+def _pairs(debate: LabelledDebate, *, live: bool, most: int | None) -> list[Pair]:
     """Live, every two near sentences. Otherwise near components, and every annotated pair."""
     seqs = range(len(debate.sentences))[:most]
     near = [
@@ -132,29 +133,35 @@ def _pairs(debate: LabelledDebate, *, live: bool, most: int | None) -> Iterator[
         for pair in ((earlier, later), (later, earlier))
     ]
     if not live:
-        near = [*debate.relations, *(p for p in near if all(end in debate.components for end in p))]
-    for source, target in dict.fromkeys(near):
-        yield Row(
-            id=f"{debate.date}#{source}>{target}",
-            text=debate.sentences[source].text,
-            context=debate.sentences[target].text,
-            label=LABELS["relations"].index(debate.relations.get((source, target), "no_relation")),
-        )
+        argued = debate.components.keys()
+        near = [*debate.relations, *((a, b) for a, b in near if a in argued and b in argued)]
+    return [(debate, ends) for ends in dict.fromkeys(near)]
 
 
-def _related(row: Row) -> bool:
-    return row.label > 0
+def _related(pair: Pair) -> bool:
+    return pair[1] in pair[0].relations
+
+
+def _pair_row(pair: Pair) -> Row:
+    debate, (source, target) = pair
+    return Row(
+        id=f"{debate.date}#{source}>{target}",
+        text=debate.sentences[source].text,
+        context=debate.sentences[target].text,
+        label=LABELS["relations"].index(debate.relations.get((source, target), "no_relation")),
+    )
 
 
 def relation_rows(debates: Sequence[LabelledDebate], experiment: Experiment) -> Parts:
     argued = [each for each in debates if each.argued]
     if experiment.protocol == "paper":
-        every = [row for each in argued for row in _pairs(each, live=False, most=None)]
+        every = [pair for each in argued for pair in _pairs(each, live=False, most=None)]
         balanced = sampled(thinned(every, _related, 1), experiment.rows)
-        return split_in_tenths(balanced, lambda row: row.label)
+        return split_in_tenths(list(map(_pair_row, balanced)), lambda row: row.label)
     start = experiment.rows and max(2, experiment.rows // len(argued))
-    parts = {
-        part: [row for each in members for row in _pairs(each, live=True, most=start)]
+    pairs = {
+        part: [pair for each in members for pair in _pairs(each, live=True, most=start)]
         for part, members in _by_debate(argued).items()
     }
-    return parts | {"train": thinned(parts["train"], _related, _NEGATIVES_IN_LIVE_TRAINING)}
+    pairs["train"] = thinned(pairs["train"], _related, _NEGATIVES_IN_LIVE_TRAINING)
+    return {part: list(map(_pair_row, members)) for part, members in pairs.items()}

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.stats
 from sklearn.metrics import average_precision_score
 
-from ray_jobs.evaluation.metrics import Array, best_threshold
+from ray_jobs.evaluation.metrics import Array, best_threshold, confusion, macro
 from ray_jobs.sweep.jobs import Chances
 from ray_jobs.sweep.rows import Part, Rows
 
@@ -29,22 +29,6 @@ def decided(data: Rows, chances: Chances, part: Part) -> Array:
         return np.asarray(found.argmax(1))
     bar = best_threshold(actual(data, "dev") > 0, 1 - np.array(chances.dev)[:, 0])
     return np.where(1 - found[:, 0] >= bar, 1 + found[:, 1:].argmax(1), 0)
-
-
-def confusion(truth: Array, predicted: Array, labels: int) -> Array:
-    return np.bincount(truth * labels + predicted, minlength=labels**2).reshape(labels, labels)
-
-
-def macro(matrix: Array) -> dict[str, float]:
-    """Averaged over the labels that occur or are predicted, as scikit-learn does."""
-    right, true, predicted = matrix.diagonal(), matrix.sum(1), matrix.sum(0)
-    seen = true + predicted > 0
-    return {
-        "accuracy": float(right.sum() / matrix.sum()),
-        "precision": float((right / np.maximum(predicted, 1))[seen].mean()),
-        "recall": float((right / np.maximum(true, 1))[seen].mean()),
-        "F1": float((2 * right / np.maximum(true + predicted, 1))[seen].mean()),
-    }
 
 
 def measures(data: Rows, chances: Chances, part: Part) -> dict[str, float]:

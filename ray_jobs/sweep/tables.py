@@ -9,6 +9,7 @@ from importlib import resources
 import numpy as np
 
 from core.sweep_reports import Table
+from ray_jobs.evaluation.metrics import confusion
 from ray_jobs.sweep import scoring
 from ray_jobs.sweep.experiment import Experiment
 from ray_jobs.sweep.jobs import Chances, Trial
@@ -134,7 +135,7 @@ class TaskTables:
     def _confusion(self, trials: Sequence[Trial]) -> Table:
         data, truth = self._data, scoring.actual(self._data, "test")
         answers = (scoring.decided(data, self.chances(trial), "test") for trial in trials)
-        matrix = np.sum([scoring.confusion(truth, each, len(data.labels)) for each in answers], 0)
+        matrix = np.sum([confusion(truth, each, len(data.labels)) for each in answers], 0)
         rows = [
             {"actual": label} | {name: str(matrix[n][m]) for m, name in enumerate(data.labels)}
             for n, label in enumerate(data.labels)

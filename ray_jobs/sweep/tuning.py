@@ -16,6 +16,7 @@ from core.errors import DebatewatchError
 from ray_jobs.sweep.jobs import Job, Retrieval
 from ray_jobs.sweep.progress import Progress
 from ray_jobs.sweep.storage import Storage
+from ray_jobs.sweep.work import run_job
 from ray_jobs.sweep.workshop import Workshop
 
 log = logging.getLogger(__name__)
@@ -59,9 +60,6 @@ class _Order:
 
 
 def _work(config: dict[str, _Order]) -> None:
-    # Only workers need PyTorch.
-    from ray_jobs.sweep.work import run_job
-
     order = config["order"]
     gpus = tuple(map(str, ray.get_gpu_ids()))
     try:

@@ -75,3 +75,9 @@ class Cluster(ClusterOptions):
                 f"Cannot use Kafka at {self.servers}: {error}. Start the broker and check the "
                 "DEBATEWATCH_KAFKA settings, or unset them to run without one."
             ) from None
+
+    def delete_topics(self) -> None:
+        from kafka import KafkaAdminClient
+
+        with KafkaAdminClient(**self.client_options()) as admin:
+            admin.delete_topics(list(map(self.topic, TOPICS)))

@@ -1,6 +1,7 @@
 import contextlib
 import dataclasses
 import datetime
+import functools
 
 import pytest
 from hypothesis import given
@@ -88,7 +89,7 @@ def test_editions_of_one_text_do_not_crowd_the_top_five(make_documents, tmp_path
     assert [each.collection for each in found] == ["geography"] + ["history"] * 4
 
 
-def test_all_42_configurations(built, make_documents):
+def test_all_42_configurations(built, make_documents, monkeypatch):
     small = ["static", "sentence-transformers/all-MiniLM-L6-v2", "intfloat/e5-small-v2"]
     indexes = {}
     for embedder in small:
@@ -101,6 +102,7 @@ def test_all_42_configurations(built, make_documents):
 
     assert len(set(configurations())) == 42
     latest = {True: "", False: ""}
+    monkeypatch.setattr("kb.search.load_embedder", functools.cache(load_embedder))
     for each in configurations(small):
         hits = each.retrieve(each.open(indexes[each.embedder]), window, relations)
         assert len(hits) == 5

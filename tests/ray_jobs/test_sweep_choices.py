@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.errors import DebatewatchError
+from ray_jobs.evaluation.metrics import confusion, macro
 from ray_jobs.sweep import scoring
 from ray_jobs.sweep.encoder import shares
 from ray_jobs.sweep.experiment import Experiment, load_experiment
@@ -82,7 +83,7 @@ def test_only_the_best_third_of_the_grid_is_trained_in_full():
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=1))
 def test_macro_measures_agree_with_scikit_learn(pairs):
     truth, predicted = np.array(pairs).T
-    found = scoring.macro(scoring.confusion(truth, predicted, 6))
+    found = macro(confusion(truth, predicted, 6))
     expected = sklearn.metrics.precision_recall_fscore_support(
         truth, predicted, average="macro", zero_division=0
     )

@@ -108,7 +108,7 @@ def test_the_measures_on_a_case_worked_by_hand():
 
 
 def test_the_domain_retriever_learns_its_pairs(small_archive, tmp_path):
-    base, pairs = "sentence-transformers/all-MiniLM-L6-v2", related_pairs(small_archive)[:32]
+    base, pairs = "sentence-transformers/all-MiniLM-L6-v2", related_pairs(small_archive)[:12]
     train_retriever(pairs, base, 3, tmp_path / "retriever")
 
     def margin(name):

@@ -150,3 +150,7 @@ def test_any_producer_can_write_the_input_topic_over_sasl_and_tls(tmp_path, star
             "night, debatewatch.input, partition 0, offset 2",
         ]
         assert PASSWORD not in live.log.read_text()
+
+        cli.env["DEBATEWATCH_EVIDENCE"] = "off"
+        bench = ("bench", "interfaces", DEMO, "--date", DEMO_DATE, "--sentences", 3)
+        assert [row["count"] for row in cli.json_lines(*bench, "--through", "kafka")] == [2]
