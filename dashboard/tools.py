@@ -34,12 +34,14 @@ def _evidence(debate: str) -> None:
         if not st.form_submit_button("Search", type="primary") or not query.strip():
             return
     from kb.location import Location
-    from kb.opening import open_evidence
+    from kb.opening import open_index
+    from kb.search import KnowledgeBase
 
     with st.spinner("Searching"):
         location = Location(desk().home / "kb", desk().embedder, desk().milvus, desk().milvus_token)
         before = parse_day(day) if day.strip() else None
-        show("evidence.html", found=open_evidence(location).search(query, before=before))
+        knowledge = KnowledgeBase(open_index(location), location.embedder)
+        show("evidence.html", found=knowledge.search(query, before=before))
 
 
 _SECTIONS = {"Explain": _explain, "Evidence": _evidence}

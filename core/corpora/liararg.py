@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 from core.errors import DebatewatchError
+from core.tables import Layout, delimited
 from core.text_files import decode
-from core.transcripts.rows import delimited_rows, find_separator
 
-# The transcripts' table reader copes with how people save files, and has three roles to spare.
-_COLUMNS = {"text": "sentence1", "speaker": "sentence2", "debate": "label_value"}
+_COLUMNS = ("sentence1", "sentence2", "label_value")
+_LAYOUT = Layout({name: [name] for name in _COLUMNS}, _COLUMNS, "Add that header.")
 _LABELS = {
     "norelation": "no_relation",
     "support": "support",
@@ -19,18 +19,17 @@ _LABELS = {
 
 
 def _pairs(text: str) -> list[tuple[str, str, str]]:
-    separator = find_separator(text.splitlines(), _COLUMNS, least_columns=len(_COLUMNS))
-    if separator is None:
-        raise DebatewatchError(f"no header names the columns {', '.join(_COLUMNS.values())}.")
+    table = delimited(text, _LAYOUT.separator(text.splitlines()) or ",")
     pairs = []
-    for number, row in enumerate(delimited_rows(text, separator, _COLUMNS), start=1):
-        label = _LABELS.get(re.sub(r"[\W_]+", "", row.debate.lower()))
-        if not (label and row.text and row.speaker):
+    for number, cells in enumerate(_LAYOUT.read(table), start=1):
+        source, target, given = map(cells.__getitem__, _COLUMNS)
+        label = _LABELS.get(re.sub(r"[\W_]+", "", given.lower()))
+        if not (label and source and target):
             raise DebatewatchError(
                 f"pair {number} needs two sentences and a label_value of support, attack or "
-                f"no_relation (it has {row.debate[:30]!r})."
+                f"no_relation (it has {given[:30]!r})."
             )
-        pairs.append((row.text, row.speaker, label))
+        pairs.append((source, target, label))
     if not pairs:
         raise DebatewatchError("it holds no pairs.")
     return pairs

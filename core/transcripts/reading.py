@@ -108,7 +108,7 @@ def _read(name: str, data: bytes, options: ReadOptions) -> Transcript:
         lines = page_lines(text) if _HTML.match(text) else re.split(r"\r\n|[\r\n\f]", text)
         head = lines[:HEAD_LINES]
         is_table = bool(columns) or (name.lower().endswith((".csv", ".tsv")) and bool(text.strip()))
-        separator = rows.find_separator(head, columns, least_columns=1 if is_table else 2)
+        separator = rows.layout_of(columns).separator(head, least_columns=1 if is_table else 2)
         if separator or is_table:
             table = rows.delimited_rows(text, separator or ",", columns)
         else:

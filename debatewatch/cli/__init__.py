@@ -9,11 +9,14 @@ import click
 from core.errors import DebatewatchError
 from debatewatch.cli import (
     bench,
+    cluster,
+    evaluating,
     explaining,
     files,
     knowledge,
-    monitor,
-    research,
+    live,
+    replaying,
+    serving,
     sweeping,
     training,
 )
@@ -29,10 +32,19 @@ def cli() -> None:
     """Follows a political debate and flags possible fallacies, with evidence dated before it."""
 
 
-for module in (monitor, files, training, research):
-    for command in module.COMMANDS:
-        cli.add_command(command)
-for command in (explaining.explain, knowledge.kb, sweeping.sweep, bench.bench):
+for command in (
+    *replaying.COMMANDS,
+    *serving.COMMANDS,
+    *files.COMMANDS,
+    *training.COMMANDS,
+    live.live,
+    explaining.explain,
+    knowledge.kb,
+    evaluating.evaluate,
+    sweeping.sweep,
+    cluster.cluster,
+    bench.bench,
+):
     cli.add_command(command)
 
 

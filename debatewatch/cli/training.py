@@ -77,16 +77,19 @@ def _prompted(settings: "Settings", output: Path, **chosen: Any) -> str:
 
 def _retriever(settings: "Settings", output: Path, **chosen: Any) -> str:
     from core.corpora.elecdeb import Archive
+    from ray_jobs.training.recipe import RetrieverRecipe
     from ray_jobs.training.retriever import related_pairs, train_retriever
 
-    base = chosen.get("base", "sentence-transformers/all-MiniLM-L6-v2")
-    train_retriever(related_pairs(Archive(settings.data)), base, chosen.get("epochs", 1), output)
+    pairs = related_pairs(Archive(settings.data))
+    train_retriever(pairs, RetrieverRecipe(**chosen), output, settings.home / "checkpoints")
     return f"set DEBATEWATCH_EMBEDDER={output} and run kb build"
 
 
 def _search(settings: "Settings", output: Path, **chosen: Any) -> str:
     from ray_jobs.training.retrieval_models import make_retrieval_models
 
+    if chosen:
+        raise click.UsageError(f"The search models take no --{min(chosen)}.")
     make_retrieval_models(output)
     return "copy it over the package's kb/weights"
 

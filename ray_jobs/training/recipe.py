@@ -31,3 +31,11 @@ class ExplainerRecipe(Adaptation):
     learning_rate: float = 6e-4
     batch_size: int = 12
     max_tokens: int = 160
+
+
+class RetrieverRecipe(Record):
+    base: str = "sentence-transformers/all-MiniLM-L6-v2"
+    epochs: int = Field(default=1, ge=1)
+    learning_rate: float = 2e-5
+    batch_size: int = 32
+    seed: int = 14

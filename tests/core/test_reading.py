@@ -119,6 +119,17 @@ def test_a_spreadsheet():
     assert read_transcript("a.xlsx", saved.getvalue(), ReadOptions()).date == day
 
 
+@pytest.mark.parametrize("spelling", ["83.5", "83,5 s", "8.35E+01", "1:23.5", "０１：２３．５"])
+def test_a_start_time_may_be_spelt_in_many_ways(spelling):
+    content = f"speaker;start;text\nRoe;{spelling};Hello.".encode()
+    assert next(read_transcript("a.csv", content, ReadOptions()).sentences()).start == 83.5
+
+
+def test_an_unknown_role_is_named():
+    with pytest.raises(DebatewatchError, match="role 'words'"):
+        read("Orator,Remarks\nRoe,Hello.", "a.csv", columns={"words": "Remarks"})
+
+
 def test_columns_can_be_named():
     content = "Orator,Remarks\nRoe,Hello."
     with pytest.raises(DebatewatchError, match="--column"):

@@ -16,7 +16,7 @@ from ray_jobs.evaluation.metrics import NO_FALLACY, Predictions, Truth, score
 from ray_jobs.training import encoder, pipeline
 from ray_jobs.training.examples import Example, examples_of
 from ray_jobs.training.outside_examples import outside_examples
-from ray_jobs.training.recipe import Recipe
+from ray_jobs.training.recipe import Recipe, RetrieverRecipe
 from ray_jobs.training.retriever import related_pairs, train_retriever
 
 DAYS = ("1960-09-26", "1960-10-07", "1976-10-22", "1960-10-13")
@@ -108,12 +108,12 @@ def test_the_measures_on_a_case_worked_by_hand():
 
 
 def test_the_domain_retriever_learns_its_pairs(small_archive, tmp_path):
-    base, pairs = "sentence-transformers/all-MiniLM-L6-v2", related_pairs(small_archive)[:12]
-    train_retriever(pairs, base, 3, tmp_path / "retriever")
+    recipe, pairs = RetrieverRecipe(epochs=3), related_pairs(small_archive)[:12]
+    train_retriever(pairs, recipe, tmp_path / "retriever", tmp_path / "work")
 
     def margin(name):
         sources, targets = map(load_embedder(name).embed, zip(*pairs, strict=True))
         similarities = sources @ targets.T
         return similarities.diagonal().mean() - similarities.mean()
 
-    assert margin(str(tmp_path / "retriever")) > margin(base)
+    assert margin(str(tmp_path / "retriever")) > margin(recipe.base)

@@ -1,0 +1,95 @@
+"""`debatewatch live`: a debate as it is spoken."""
+
+import datetime
+import functools
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from debatewatch.cli.options import speech_options
+from debatewatch.cli.serving import PORT, chosen_servers, stream_options
+
+if TYPE_CHECKING:
+    from debatewatch.settings import Settings
+    from streams.feed import Source
+
+log = logging.getLogger(__name__)
+
+
+def _live_source(settings: "Settings", options: dict[str, Any]) -> "Source":
+    from streams.sources import lines
+
+    given = [name for name in ("file", "http", "kafka", "audio") if options[name]]
+    if len(given) > 1:
+        raise click.UsageError(f"Choose one of --{' and --'.join(given)}.")
+    if options["file"]:
+        return functools.partial(
+            lines.growing_file, path=options["file"], columns=options["columns"]
+        )
+    if options["http"]:
+        from streams.listening import Listener
+        from streams.sources.http import http_endpoint
+
+        listener = Listener(options["http"], options["host"], settings.token.get_secret_value())
+        return functools.partial(http_endpoint, listener=listener)
+    if options["kafka"]:
+        from streams.sources.topic import input_topic
+
+        if (cluster := settings.cluster()) is None:
+            raise click.UsageError("--kafka needs DEBATEWATCH_KAFKA set to a broker's address.")
+        return functools.partial(input_topic, cluster=cluster)
+    if options["audio"]:
+        from streams.sources.audio import transcribed_audio
+
+        return functools.partial(
+            transcribed_audio, location=options["audio"], model=options["whisper"]
+        )
+    return functools.partial(lines.standard_input, columns=options["columns"])
+
+
+@click.command()
+@click.option("--id", required=True, help="The name to store it under; the same one resumes.")
+@speech_options
+@click.option(
+    "--file", type=click.Path(dir_okay=False, path_type=Path), help="Follow a growing file."
+)
+@click.option("--http", type=PORT, metavar="PORT", help="Take POST /fragments on this port.")
+@click.option("--kafka", is_flag=True, help="Read the Kafka input topic.")
+@click.option("--audio", metavar="FILE|URL", help="Transcribe what ffmpeg can read.")
+@click.option("--whisper", default="openai/whisper-base", help="The model for --audio.")
+@click.option(
+    "--silence",
+    type=click.FloatRange(0, min_open=True),
+    help="Seconds that an unfinished sentence waits for more.  [default: 5; 30 with --audio]",
+)
+@stream_options
+def live(id: str, date: str | None, silence: float | None, **options: Any) -> None:
+    """Take a debate as it is spoken, by default from standard input. --date defaults to today."""
+    from core.dates import parse_day
+    from core.transcripts.speakers import Cast
+    from debatewatch.monitoring import monitor
+    from debatewatch.settings import load_settings
+    from streams.store.database import Database
+    from streams.store.debates import Debate, find_debate
+
+    settings = load_settings()
+    source = _live_source(settings, options)
+    # A debate that is resumed after midnight keeps its day.
+    stored = None if options["replace"] else find_debate(Database(settings.home), id)
+    day = parse_day(date) if date else stored.date if stored else None
+    if day is None and (options["file"] or Path(options["audio"] or "").is_file()):
+        raise click.UsageError("A file may be of any day. Give the debate's, as --date 2016-09-26.")
+    cast = Cast(renames=options["speakers"], moderators=options["moderators"])
+    debate = Debate(id, day or datetime.date.today(), cast)
+    log.info("Taking in %s, with evidence dated before %s", id, debate.date)
+    monitor(
+        settings,
+        debate,
+        source,
+        chosen_servers(settings, options),
+        silence=silence or (30.0 if options["audio"] else 5.0),
+        afresh=options["replace"],
+        work=not options["no_worker"],
+    )
