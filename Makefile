@@ -8,7 +8,8 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-byteco
 demo: .venv/installed
 	$(BIN)/debatewatch demo
 
-# A thread for each worker. Reordering would leave the long cluster tests to run last, alone.
+# A thread for each worker, in PyTorch and ONNX Runtime alike.
+# Reordering would leave the long cluster tests to run last, alone.
 test: .venv/installed-dev lint
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 

@@ -36,7 +36,9 @@ GRAPH_FILE = "graph.onnx"
 ADAPTER_FILE = "adapter_model.safetensors"
 ADAPTER_CONFIG_FILE = "adapter_config.json"
 _USABLE_CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-CORES = min(4, _USABLE_CORES or 1)
+# Ray, and people who run several workers on a host, give a process its share by this variable.
+_SHARE = os.environ.get("OMP_NUM_THREADS", "")
+CORES = max(1, min(4, _USABLE_CORES or 1, int(_SHARE) if _SHARE.isdecimal() else 4))
 _COMPILER_VERSION = "1"
 
 

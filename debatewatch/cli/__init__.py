@@ -55,9 +55,6 @@ def _configure_output() -> None:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    if not sys.stderr.isatty():
-        # A log keeps every redrawing of a progress bar.
-        os.environ.setdefault("TQDM_MININTERVAL", "10")
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
 
 

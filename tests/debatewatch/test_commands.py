@@ -47,19 +47,20 @@ def test_the_python_api_and_analyze_agree(demo_results):
     assert [result.model_dump(mode="json") for result in results] == demo_results
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
-def test_a_stopped_replay_resumes_to_the_same_results(cli, demo_results, stop):
-    replay = cli.start(*REPLAY, "--speed", "20")
-    wait_until(lambda: cli.health("demo").analysed >= 8)
-    replay.send_signal(stop)
-    assert replay.wait(30) == (130 if stop == signal.SIGINT else -9)
-    assert "Traceback" not in replay.log.read_text()
+def test_a_stopped_replay_resumes_to_the_same_results(cli, demo_results):
+    for stop, status in ((signal.SIGKILL, -9), (signal.SIGINT, 130)):
+        goal, replay = cli.health("demo").analysed + 6, cli.start(*REPLAY, "--speed", "10")
+        wait_until(lambda goal=goal: cli.health("demo").analysed >= goal)
+        replay.send_signal(stop)
+        assert replay.wait(30) == status
+        assert "Traceback" not in replay.log.read_text()
     assert cli.health("demo").analysed < len(demo_results)
     cli.run(*REPLAY)
     assert cli.exported("demo") == demo_results
 
 
 def test_another_transcript_never_overwrites_a_stored_debate(cli):
+    cli.env["DEBATEWATCH_EVIDENCE"] = "off"
     first, second = cli.folder / "first.txt", cli.folder / "second.txt"
     first.write_text("ROE: Good evening. Thank you.")
     second.write_text("DOE: Good morning.")

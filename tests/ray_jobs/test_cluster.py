@@ -94,7 +94,9 @@ def test_jobs_are_submitted_and_a_sweep_survives_losing_a_node_and_its_job(cli, 
         driver.kill()
         assert job.wait(120) != 0
         before = finished() | before
-        assert submit().wait(400) == 0, (cli.folder / "job.log").read_text()
+        # With equal shares, encoders and decoders take turns on one worker, which saves restarts.
+        resumed = submit("sweep --preset smoke --encoder-gpus 1")
+        assert resumed.wait(400) == 0, (cli.folder / "job.log").read_text()
     finally:
         started = family(head)
         head.send_signal(signal.SIGINT)
