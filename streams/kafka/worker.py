@@ -44,6 +44,9 @@ def _app(cluster: Cluster, scratch: str) -> faust.App:
         broker_commit_interval=1.0,
         broker_max_poll_records=16,
         producer_request_timeout=10.0,
+        # A broker that has just restarted may list no topics. Workers then get no partitions
+        # until they ask again, which by default is five minutes later.
+        consumer_metadata_max_age_ms=3000,
         stream_buffer_maxsize=16,
         stream_recovery_delay=0.0,
         stream_wait_empty=False,
