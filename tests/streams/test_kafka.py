@@ -1,5 +1,7 @@
 """Distributed mode on real Apache Kafka. DEBATEWATCH_TEST_KILLS=20 makes the long form."""
 
+import asyncio
+import contextlib
 import json
 import os
 import random
@@ -8,10 +10,16 @@ import subprocess
 import time
 
 import pytest
-from kafka import KafkaProducer
+from kafka import KafkaAdminClient, KafkaProducer
+from kafka.errors import CoordinatorLoadInProgressError
 
 from core.ports import free_port
 from infra.local_kafka import LocalKafka
+from streams.kafka.cluster import Cluster
+from streams.kafka.collector import collecting
+from streams.kafka.worker import working
+from streams.store.database import Database
+from streams.store.results import dead_letters
 from tests.support import DEMO, DEMO_DATE, Cli, need, wait_until
 
 KILLS = int(os.environ.get("DEBATEWATCH_TEST_KILLS", 4))
@@ -93,6 +101,31 @@ def test_killing_any_process_loses_and_doubles_nothing(cli, start_broker, tmp_pa
         assert running[f"ingester {name}"].wait(300) == 0
         assert cli.exported(name) == [result | {"debate": name} for result in undisturbed]
     assert cli.json("errors") == []
+
+
+def test_a_worker_that_was_shown_no_topics_soon_asks_again(tmp_path, start_broker):
+    """A broker that has just restarted can answer in this way."""
+    start_broker(kafka := LocalKafka(tmp_path / "kafka", free_port()))
+    cluster, database = Cluster(servers=kafka.address, partitions=1), Database(tmp_path)
+
+    def has_joined(admin):
+        with contextlib.suppress(CoordinatorLoadInProgressError):
+            return "Stable" in str(admin.list_groups())
+
+    def join_then_create():
+        with KafkaAdminClient(bootstrap_servers=kafka.address) as admin:
+            wait_until(lambda: has_joined(admin))
+        cluster.create_topics()
+        with contextlib.closing(KafkaProducer(bootstrap_servers=kafka.address)) as producer:
+            producer.send(cluster.topic("sentences"), b"not an event").get(30)
+        with collecting(cluster, database):
+            return wait_until(lambda: dead_letters(database, None), 60)
+
+    async def run():
+        async with working(cluster, analysis=None):
+            return await asyncio.to_thread(join_then_create)
+
+    assert [letter.payload for letter in asyncio.run(run())] == ["not an event"]
 
 
 def test_any_producer_can_write_the_input_topic_over_sasl_and_tls(tmp_path, start_broker):
