@@ -1,8 +1,10 @@
 """The analysis of one sentence. The agents, `analyze` and the evaluation all run these steps."""
 
+import collections
 import datetime
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -18,6 +20,8 @@ log = logging.getLogger(__name__)
 
 Effort = Literal["quick", "thorough", "deep"]
 _SURE_OF_UNVALIDATED = 0.9
+# About as many sentences as can be scored while one flag's evidence is found.
+_LOOK_AHEAD = 16
 
 
 class EvidenceUnavailableError(DebatewatchError):
@@ -84,9 +88,19 @@ class Analysis:
             update={"evidence": found, "evidence_status": status, "kb": self.evidence.version}
         )
 
+    def _overlapped(self, windows: Iterable[Window]) -> Iterator[Result]:
+        """In order, scoring later sentences while the evidence of earlier ones is found."""
+        searches: collections.deque[Future[Result]] = collections.deque()
+        with ThreadPoolExecutor(1, "evidence") as searcher:
+            for window in windows:
+                result = self.detect(window, self.detector.relate(window))
+                searches.append(searcher.submit(self.retrieve, window, result))
+                while searches and (searches[0].done() or len(searches) > _LOOK_AHEAD):
+                    yield searches.popleft().result()
+            yield from map(Future.result, searches)
+
     def run(self, windows: Iterable[Window]) -> Iterator[Result]:
         previous = None
-        for window in windows:
-            result = self.detect(window, self.detector.relate(window))
-            previous = self.retrieve(window, result).following(previous)
+        for result in self._overlapped(windows):
+            previous = result.following(previous)
             yield previous

@@ -75,7 +75,7 @@ def results_of(transcript: "Transcript", id: str | None) -> Iterator[Result]:
     from debatewatch.settings import load_settings
 
     windower = Windower(id or transcript.default_id, transcript.date)
-    return load_settings().analysis().run(windower.windows(transcript.sentences()))
+    return load_settings().analysis(backlog=True).run(windower.windows(transcript.sentences()))
 
 
 def analyze(

@@ -119,10 +119,12 @@ def monitor(
     silence: float | None = None,
     afresh: bool = False,
     work: bool = True,
+    backlog: bool = False,
 ) -> bool:
     """Takes in a debate, and says whether it reached its end.
 
     `keys` are those of a finished transcript, which must continue what is stored under its id.
+    `backlog` says that the source delivers as fast as it can.
     """
     database, cluster = Database(settings.home), settings.cluster()
     if cluster:
@@ -141,7 +143,9 @@ def monitor(
         _check_resumable(database, debate, stored, keys)
 
     with _serving(settings, database, servers, debate.id):
-        analysis = settings.analysis(stored.kb if stored else None) if work else None
+        analysis = (
+            settings.analysis(stored.kb if stored else None, backlog=backlog) if work else None
+        )
         if analysis and analysis.evidence:
             debate = replace(debate, kb=analysis.evidence.version)
         if afresh:

@@ -87,17 +87,21 @@ class Settings(BaseSettings):
         )
         return point.threshold
 
-    def load_detector(self) -> "Detector":
+    def load_detector(self, *, beside_search: bool = False) -> "Detector":
         from core.models.detector import Detector
+        from core.models.graph import CORES
 
-        return Detector(self.live_model, threshold=self._threshold())
+        threads = max(1, CORES // 2) if beside_search else CORES
+        return Detector(self.live_model, threshold=self._threshold(), threads=threads)
 
-    def analysis(self, kb_version: str | None = None) -> "Analysis":
+    def analysis(self, kb_version: str | None = None, *, backlog: bool = False) -> "Analysis":
+        """With a `backlog`, scoring and searching overlap, and do better to split the cores."""
         from core.analysis import Analysis
         from kb.opening import open_evidence
 
         evidence = open_evidence(self.location(), kb_version) if self.evidence else None
-        return Analysis(self.load_detector(), evidence, self.load_explainer(), self.extra_types)
+        detector = self.load_detector(beside_search=backlog and self.evidence)
+        return Analysis(detector, evidence, self.load_explainer(), self.extra_types)
 
 
 class _KafkaSettings(BaseSettings, ClusterOptions):

@@ -60,8 +60,8 @@ def analysis_agents(
     app: faust.App, analysis: Analysis, stages: Mapping[str, faust.ChannelT[Any]], finish: Emit
 ) -> Iterator[list[Any]]:
     """Reads jobs from the first of `STAGES`, and gives results and dead letters to `finish`."""
-    # One thread keeps inference off the event loop; each model call uses all the cores.
-    inference = ThreadPoolExecutor(1, "inference")
+    # These keep the work off the event loop, and let a backlog be scored while a search runs.
+    scorer, searcher = ThreadPoolExecutor(1, "scoring"), ThreadPoolExecutor(1, "evidence")
 
     def relate(job: Job) -> Job:
         return job.model_copy(update={"relations": analysis.detector.relate(job.window)})
@@ -75,6 +75,8 @@ def analysis_agents(
         return job.model_copy(update={"result": analysis.retrieve(job.window, job.result)})
 
     def agent(step: Callable[[Job], Job], inbox: str, forward: Emit) -> Any:
+        thread = searcher if step is retrieve else scorer
+
         async def process(stream: Any) -> None:
             # Faust would acknowledge an event that a shutdown or an error cut short.
             unacknowledged = stream.noack()
@@ -82,7 +84,7 @@ def analysis_agents(
                 message = event.message
                 place = f"{message.topic}, partition {message.partition}, offset {message.offset}"
                 outcome = await asyncio.get_running_loop().run_in_executor(
-                    inference, _attempt, step, message.value, place
+                    thread, _attempt, step, message.value, place
                 )
                 await (forward if isinstance(outcome, Job) else finish)(outcome)
                 await unacknowledged.ack(event)
@@ -91,5 +93,5 @@ def analysis_agents(
 
     forwards = [*(sender(stages[name]) for name in STAGES[1:]), finish]
     # A step in flight must end before the interpreter does.
-    with inference:
+    with scorer, searcher:
         yield list(map(agent, (relate, detect, retrieve), STAGES, forwards))

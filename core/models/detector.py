@@ -11,6 +11,7 @@ from scipy.special import expit, softmax
 from core.formats import Manifest
 from core.models.features import RELATION_CLASSES, Reading, pair_features
 from core.models.graph import (
+    CORES,
     ENCODER_FOLDER,
     HEADS_FILE,
     CompiledGraph,
@@ -91,13 +92,18 @@ def infer_relations(
 
 class Detector:
     def __init__(
-        self, folder: Path = SHIPPED_MODEL, *, int8: bool = True, threshold: float | None = None
+        self,
+        folder: Path = SHIPPED_MODEL,
+        *,
+        int8: bool = True,
+        threshold: float | None = None,
+        threads: int = CORES,
     ) -> None:
         self.manifest = DetectorManifest.load(folder)
         self.threshold = self.manifest.flag_threshold if threshold is None else threshold
         base_name = str(self.manifest.recipe["base"]).rpartition("/")[2]
         self.name = f"{base_name}-{fingerprint(folder)}"
-        encoder = CompiledGraph(folder / ENCODER_FOLDER, int8=int8)
+        encoder = CompiledGraph(folder / ENCODER_FOLDER, int8=int8, threads=threads)
         self._heads = heads = safetensors.numpy.load_file(folder / HEADS_FILE)
         self._read = functools.lru_cache(_CACHED_SENTENCES)(
             lambda text: reading_of(text, encoder(text).mean(0), heads)

@@ -114,7 +114,7 @@ def _merged_weights(folder: Path, base: HubModel) -> dict[str, Floats]:
 
 def _compile(folder: Path, manifest: GraphManifest, output: Path, *, int8: bool) -> None:
     import onnx
-    from onnxruntime.quantization import quantize_dynamic
+    from onnxruntime.quantization import quant_utils, quantize_dynamic
 
     weights = _merged_weights(folder, manifest.base)
     model = onnx.load(folder / GRAPH_FILE)
@@ -126,6 +126,8 @@ def _compile(folder: Path, manifest: GraphManifest, output: Path, *, int8: bool)
     if not int8:
         onnx.save(model, output)
         return
+    # Unmarked, the quantizer logs advice through the root logger, which is the caller's to set up.
+    quant_utils.add_pre_process_metadata(model)
     # Without reduce_range, CPUs that lack VNNI overflow their 16-bit accumulators.
     quantize_dynamic(
         model, output, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True

@@ -61,7 +61,14 @@ def _replay(
     if day := api.archived_day(options["source"]):
         _keep_labels(settings, debate.id, day)
     return monitor(
-        settings, debate, source, servers, keys=source.keys, afresh=replace, work=not no_worker
+        settings,
+        debate,
+        source,
+        servers,
+        keys=source.keys,
+        afresh=replace,
+        work=not no_worker,
+        backlog=pace is None,
     )
 
 

@@ -1,4 +1,5 @@
 import datetime
+import time
 
 import pytest
 
@@ -121,3 +122,18 @@ def test_fewer_flags_an_hour_means_a_higher_threshold_and_precision(analysis):
     few, many = map(analysis.detector.manifest.operating_point, (8, 80))
     assert few.threshold > many.threshold
     assert few.precision > many.precision
+
+
+def test_a_slow_search_keeps_the_order_and_bounds_the_reading_ahead(analysis):
+    class Slow:
+        version = "slow"
+
+        def search(self, query, **_):
+            time.sleep(1 if query.startswith("Point 0 ") else 0)
+            return ()
+
+    waiting = iter(spoken(*(f"Point {number} stands." for number in range(40))))
+    results = Analysis(analysis.detector, Slow()).run(waiting)
+    assert next(results).seq == 0
+    assert (unread := len(list(waiting))) > 20
+    assert [result.seq for result in results] == list(range(1, 40 - unread))
