@@ -34,7 +34,7 @@ def choose_debate(
         if row.date:
             days = " or ".join(sorted(meanings[row.date]))
             spellings[days] = row.date if " or " in days else days
-        title = row.debate or title
+        title = " ".join(row.debate.split()) or title
         debates.setdefault((days, title), []).append(row)
 
     keys = list(debates)

@@ -5,10 +5,11 @@ import json
 
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from core.errors import DebatewatchError
+from core.text_files import decode
 from core.transcripts.reading import MAX_FILE_BYTES, ReadOptions, read_transcript
 from core.transcripts.speakers import Cast
 
@@ -83,6 +84,7 @@ def test_a_colon_in_speech_is_no_new_speaker(line):
         ("a.txt", "ROE: Taxes, yes; waste, no.\nDOE: I agree.".encode("utf-16")),
         ("a.csv", 'speaker,text\nRoe,"Taxes, yes; waste, no."\nDoe,I agree.'),
         ("a.csv", 'Debate\n\nSPEAKER;Text\nRoe;"Taxes, yes; waste, no."\n;\nDoe;I agree.'),
+        ("a.csv", 'debate,name,text\nNo 1,Roe,"Taxes, yes; waste, no."\nNo\xa0 1,Doe,I agree.'),
         ("a.txt", "Line\tName\tSpeech\n1\tRoe\tTaxes, yes; waste, no.\n2\tDoe\tI agree."),
         ("a.json", json.dumps({"segments": [{"speaker": s, "text": t} for s, t in TWO_TURNS]})),
         ("a.txt", "\n".join(json.dumps({"Speaker": s, "Text": t}) for s, t in TWO_TURNS)),
@@ -225,3 +227,18 @@ def test_what_is_not_a_transcript_is_refused(name, content, cause):
 def test_no_input_crashes_a_reader(opening, pieces):
     with contextlib.suppress(DebatewatchError):
         assert all(text.strip() for _, text in read(opening + "".join(pieces)))
+
+
+@given(st.text(st.characters(exclude_categories=["C"])))
+@example("厨购垒徽")
+def test_text_comes_back_from_each_unicode_encoding(words):
+    text = f"ROE: They are the two. {words}\nDOE: I agree.\n" + "ROE: So do we all, I think.\n" * 30
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32"):
+        assert decode(text.encode(encoding)) == text
+
+
+def test_windows_text_is_read_and_other_bytes_are_refused():
+    assert decode("“Café” costs €5".encode("cp1252")) == "“Café” costs €5"
+    assert decode(b"") == ""
+    with pytest.raises(DebatewatchError, match="UTF-8"):
+        decode("税金は高すぎる。そうは思いません。".encode("shift_jis"))
