@@ -77,7 +77,9 @@ st.html(f"<style>{render('style.css')} {_LAYOUT}</style>")
 if _signed_in():
     stored_ids = debates.debate_ids(store())
     page, shown = header(list(_PAGES), stored_ids)
-    _feed_health(page, shown, (set(stored_ids), _news(page, shown)[1]), itertools.count())
+    # Streamlit may drop a fragment for a moment. The page must not slide into its place.
+    with st.container():
+        _feed_health(page, shown, (set(stored_ids), _news(page, shown)[1]), itertools.count())
     if page in _NEED_A_DEBATE and shown not in stored_ids:
         st.info("Waiting for a debate. Start one under Archive, or run `debatewatch demo`.")
     else:

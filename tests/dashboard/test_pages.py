@@ -6,6 +6,7 @@ import signal
 import psutil
 import pytest
 from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from core.ports import free_port
 from core.sweep_reports import SweepReport, Table, report_folder
@@ -158,6 +159,29 @@ def test_the_pause_loses_no_flag_and_a_missed_sentence_can_be_flagged(cli, page)
     assert [(each["seq"], each["speaker"]) for each in published(database, "d")["flags"]] == [
         (1, "Poe")
     ]
+
+
+def test_the_page_stays_when_a_poll_overtakes_its_drawing(cli, page):
+    """Streamlit then leaves the polling part out of that drawing, as this does each time."""
+    polls = []
+
+    def relay(browser_end):
+        def forward(frame):
+            message = ForwardMsg.FromString(frame)
+            if message.HasField("new_session"):
+                polls.append(bool(message.metadata.run.fragment_ids))
+            if not (message.delta.fragment_id and polls.count(False) > 1 and not polls[-1]):
+                browser_end.send(frame)
+
+        browser_end.connect_to_server().on_message(forward)
+
+    store_debate(Database(cli.home), "d", [("ROE", "You are a fool.", 0.3)])
+    page.route_web_socket("**/stream", relay)
+    page.goto(serve(cli, "dashboard")[1])
+    page.get_by_text("Pause", exact=True).click()
+    wait_until(lambda: page.title() and polls.count(False) > 1 and all(polls[-3:]))
+    expect(page.locator(".health")).to_be_visible()
+    expect(page.get_by_text("0 waiting behind the pause")).to_be_visible()
 
 
 def test_markup_stays_text_everywhere_and_a_token_guards_the_pages(cli, page):
