@@ -60,6 +60,8 @@ def _configure_output() -> None:
 
 def main(command: click.Command = cli, name: str = "debatewatch") -> None:
     _configure_output()
+    # With Milvus open, gRPC's fork handler can abort the processes that Ray starts (grpc#43055).
+    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
     try:
         command(prog_name=name)
     except DebatewatchError as error:

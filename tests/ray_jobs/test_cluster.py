@@ -6,6 +6,7 @@ import json
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import psutil
@@ -44,6 +45,27 @@ def test_a_build_on_a_private_cluster_stays_on_loopback_and_equals_a_local_one(c
     assert set() < contacted() <= LOOPBACK
     cli.env["DEBATEWATCH_HOME"] = str(cli.folder / "local")
     assert cli.json("kb", "build", documents, "--no-ray") == on_ray
+
+
+def test_a_command_with_milvus_open_can_start_processes_as_ray_does(tmp_path):
+    script = """if True:
+        import pathlib, subprocess, click, debatewatch.cli
+
+        @click.command()
+        def start():
+            from kb.location import Location
+
+            milvus = Location(pathlib.Path.cwd(), "static", None, "").connect()
+            # A long search for the program gives gRPC's threads time to run in the child.
+            slow = {"PATH": "/nowhere:" * 5000 + "/bin:/usr/bin"}
+            for _ in range(30):
+                subprocess.run(["true"], env=slow, preexec_fn=int, check=True)
+            milvus.close()
+
+        debatewatch.cli.main(start)
+    """
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0, done.stderr
 
 
 def family(process):
