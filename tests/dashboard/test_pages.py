@@ -175,13 +175,14 @@ def test_the_page_stays_when_a_poll_overtakes_its_drawing(cli, page):
 
         browser_end.connect_to_server().on_message(forward)
 
-    store_debate(Database(cli.home), "d", [("ROE", "You are a fool.", 0.3)])
+    said = [("ROE", "You are a fool.", 0.3), ("DOE", "A quiet remark.", 0.01)]
+    store_debate(database := Database(cli.home), "d", said[:1])
     page.route_web_socket("**/stream", relay)
     page.goto(serve(cli, "dashboard")[1])
-    page.get_by_text("Pause", exact=True).click()
-    wait_until(lambda: page.title() and polls.count(False) > 1 and all(polls[-3:]))
-    expect(page.locator(".health")).to_be_visible()
-    expect(page.get_by_text("0 waiting behind the pause")).to_be_visible()
+    expect(page.locator(".feed")).to_contain_text("fool")
+    store_debate(database, "d", said, afresh=False)
+    expect(page.locator(".health")).to_contain_text("2 sentences")
+    expect(page.locator(".feed")).to_contain_text("A quiet remark.")
 
 
 def test_markup_stays_text_everywhere_and_a_token_guards_the_pages(cli, page):
