@@ -1,8 +1,8 @@
 """The rows of the tasks on ElecDeb60to20. No context or query looks at a fallacy label."""
 
-import dataclasses
 import itertools
 from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
 
 from tqdm import tqdm
 
@@ -16,6 +16,7 @@ Relate = Callable[[Window], tuple[Relation, ...]]
 Parts = dict[Part, list[Row]]
 Place = tuple[LabelledDebate, int]
 Pair = tuple[LabelledDebate, tuple[int, int]]
+Item = TypeVar("Item", Place, Pair)
 _NEGATIVES_IN_LIVE_TRAINING = 3
 
 
@@ -74,28 +75,25 @@ def _row(place: Place, experiment: Experiment, relate: Relate | None) -> Row:
     )
 
 
-def _by_debate(debates: Sequence[LabelledDebate]) -> dict[Part, list[LabelledDebate]]:
-    parts: tuple[Part, ...] = ("train", "dev", "test")
-    return {part: [each for each in debates if split_of(each.date) == part] for part in parts}
+def _live_split(
+    items: Sequence[Item], positive: Callable[[Item], bool], most: int | None
+) -> dict[Part, list[Item]]:
+    """By debate. Only train is thinned, so dev and test keep the real share of positives."""
+    names: tuple[Part, ...] = ("train", "dev", "test")
+    parts = {name: [each for each in items if split_of(each[0].date) == name] for name in names}
+    parts["train"] = thinned(parts["train"], positive, _NEGATIVES_IN_LIVE_TRAINING)
+    return {name: sampled(members, most and most // len(names)) for name, members in parts.items()}
 
 
 def detection_rows(
     debates: Sequence[LabelledDebate], experiment: Experiment, relate: Relate | None
 ) -> Parts:
-    labelled = [each for each in debates if each.labelled]
+    every = [(each, seq) for each in debates for seq in range(each.labelled)]
     if experiment.protocol == "paper":
-        every = [(each, seq) for each in labelled for seq in range(each.labelled)]
         balanced = sampled(thinned(every, _fallacious, 1), experiment.rows)
         places = split_in_tenths(balanced, lambda p: _fallacious(p) and p[0].fallacies[p[1]].type)
     else:
-        if experiment.rows:
-            start = experiment.rows // len(labelled)
-            labelled = [dataclasses.replace(d, labelled=min(d.labelled, start)) for d in labelled]
-        places = {
-            part: [(each, seq) for each in members for seq in range(each.labelled)]
-            for part, members in _by_debate(labelled).items()
-        }
-        places["train"] = thinned(places["train"], _fallacious, _NEGATIVES_IN_LIVE_TRAINING)
+        places = _live_split(every, _fallacious, experiment.rows)
     return {
         # In order, so that the detector finds the sentences before in its cache.
         part: [
@@ -123,12 +121,11 @@ def classification_rows(debates: Sequence[LabelledDebate], detection: Parts) -> 
     }
 
 
-def _pairs(debate: LabelledDebate, *, live: bool, most: int | None) -> list[Pair]:
+def _pairs(debate: LabelledDebate, *, live: bool) -> list[Pair]:
     """Live, every two near sentences. Otherwise near components, and every annotated pair."""
-    seqs = range(len(debate.sentences))[:most]
     near = [
         pair
-        for later in seqs
+        for later in range(len(debate.sentences))
         for earlier in range(max(0, later - CONTEXT_SENTENCES), later)
         for pair in ((earlier, later), (later, earlier))
     ]
@@ -153,15 +150,10 @@ def _pair_row(pair: Pair) -> Row:
 
 
 def relation_rows(debates: Sequence[LabelledDebate], experiment: Experiment) -> Parts:
-    argued = [each for each in debates if each.argued]
-    if experiment.protocol == "paper":
-        every = [pair for each in argued for pair in _pairs(each, live=False, most=None)]
+    live = experiment.protocol == "live"
+    every = [pair for each in debates if each.argued for pair in _pairs(each, live=live)]
+    if not live:
         balanced = sampled(thinned(every, _related, 1), experiment.rows)
         return split_in_tenths(list(map(_pair_row, balanced)), lambda row: row.label)
-    start = experiment.rows and max(2, experiment.rows // len(argued))
-    pairs = {
-        part: [pair for each in members for pair in _pairs(each, live=True, most=start)]
-        for part, members in _by_debate(argued).items()
-    }
-    pairs["train"] = thinned(pairs["train"], _related, _NEGATIVES_IN_LIVE_TRAINING)
+    pairs = _live_split(every, _related, experiment.rows)
     return {part: list(map(_pair_row, members)) for part, members in pairs.items()}

@@ -6,6 +6,7 @@ import datetime
 import pytest
 import torch
 
+from core.corpora.elecdeb import split_of
 from core.corpora.elecdeb_labels import load_debate
 from core.corpora.liararg import read_pairs
 from core.errors import DebatewatchError
@@ -44,6 +45,18 @@ def test_a_live_row_knows_nothing_of_what_comes_later(debate, analysis):
     row = debate_rows._row((debate, 40), experiment, relate)
     assert row == debate_rows._row((cut_short, 40), experiment, relate)
     assert row.context.endswith("...")
+
+
+def test_a_few_live_rows_are_split_by_debate_and_drawn_from_all_of_it(archive):
+    experiment = load_experiment("smoke", None, {"protocol": "live"})
+    parts = debate_rows.detection_rows(
+        debate_rows.usable_debates(archive), experiment, lambda _: ()
+    )
+    for part, rows in parts.items():
+        assert len(rows) == experiment.rows // 3
+        assert {split_of(row.window.date) for row in rows} == {part}
+        assert {row.label for row in rows} == {0, 1}
+        assert max(row.window.sentence.seq for row in rows) > 500
 
 
 def test_the_other_tasks_run_and_a_missing_model_is_reported(data, tmp_path):
