@@ -1,4 +1,4 @@
-"""The one training loop. It runs on a GPU in bf16 where there is one, and can resume."""
+"""The one training loop. It uses a GPU where there is one, and can resume."""
 
 import hashlib
 import logging
@@ -44,7 +44,9 @@ def batched_by_length(
 
 
 def mixed_precision() -> torch.autocast:
-    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=DEVICE.type == "cuda")
+    """A CPU without bf16 instructions would emulate them, more slowly than it runs fp32."""
+    native = DEVICE.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=native)
 
 
 def fit(
