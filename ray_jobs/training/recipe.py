@@ -1,4 +1,4 @@
-"""The settings of a training run. The defaults made the shipped models."""
+"""The settings of a training run. The defaults are the shipped models'."""
 
 from pydantic import Field
 
