@@ -39,8 +39,9 @@ def choose_debate(
 
     keys = list(debates)
     if name is not None:
-        exact = [key for key in keys if name.casefold() == key[1].casefold()]
-        keys = exact or [key for key in keys if name.casefold() in key[1].casefold()]
+        wanted = " ".join(name.split()).casefold()
+        exact = [key for key in keys if wanted == key[1].casefold()]
+        keys = exact or [key for key in keys if wanted in key[1].casefold()]
     if date is not None and len(keys) > 1:
         keys = [key for key in keys if str(date) in key[0]]
     if not debates:

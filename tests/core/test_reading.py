@@ -242,3 +242,9 @@ def test_windows_text_is_read_and_other_bytes_are_refused():
     assert decode(b"") == ""
     with pytest.raises(DebatewatchError, match="UTF-8"):
         decode("税金は高すぎる。そうは思いません。".encode("shift_jis"))
+
+
+def test_a_debate_is_picked_by_its_name_however_that_is_spaced():
+    table = "debate,name,text\nNo  1,Roe,Yes.\nNo 2,Doe,No."
+    for name in ("No  1", "no 1"):
+        assert read(table, "a.csv", debate=name) == read("name,text\nRoe,Yes.", "a.csv")
