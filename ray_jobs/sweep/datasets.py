@@ -15,13 +15,12 @@ from core.models.graph import fingerprint
 from ray_jobs.sweep import debate_rows
 from ray_jobs.sweep.debate_rows import Parts
 from ray_jobs.sweep.experiment import Experiment, Task
-from ray_jobs.sweep.rows import LABELS, Part, Row, Rows, sampled
+from ray_jobs.sweep.rows import LABELS, PARTS, Row, Rows, sampled
 from ray_jobs.sweep.storage import Storage
 from ray_jobs.sweep.transfer import propaganda_rows
 
 # `transfer` learns from the relation task, and has propaganda's pairs in place of a test part.
 Name = Task | Literal["transfer"]
-_PARTS: tuple[Part, ...] = ("train", "dev", "test")
 
 
 class Datasets:
@@ -51,7 +50,7 @@ class Datasets:
                 Row(id=f"{part}#{n}", text=source, context=target, label=labels.index(label))
                 for n, (source, target, label) in enumerate(sampled(read_pairs(folder, part), most))
             ]
-            for part in _PARTS
+            for part in PARTS
         }
 
     def _parts(self, name: Name) -> Parts:
@@ -85,7 +84,7 @@ class Datasets:
         key = f"{name}-{hashlib.sha256(json.dumps(causes).encode()).hexdigest()[:12]}"
         if not self._shared.holds(key, Rows):
             parts = self._parts(name)
-            if empty := [part for part in _PARTS if not parts[part]]:
+            if empty := [part for part in PARTS if not parts[part]]:
                 raise DebatewatchError(f"The task {name} has no {empty[0]} rows. Raise `rows`.")
             task = "relations" if name == "transfer" else name
             self._shared.save(key, Rows(task=task, protocol=experiment.protocol, parts=parts))

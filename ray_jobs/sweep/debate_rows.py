@@ -4,13 +4,14 @@ import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
+import more_itertools
 from tqdm import tqdm
 
 from core.corpora.elecdeb import Archive, split_of
 from core.corpora.elecdeb_labels import LabelledDebate, load_debate
 from core.records import CONTEXT_SENTENCES, FALLACY_TYPES, Relation, Sentence, Window
 from ray_jobs.sweep.experiment import Experiment
-from ray_jobs.sweep.rows import LABELS, Part, Row, sampled, split_in_tenths, thinned
+from ray_jobs.sweep.rows import LABELS, PARTS, Part, Row, sampled, split_in_tenths, thinned
 
 Relate = Callable[[Window], tuple[Relation, ...]]
 Parts = dict[Part, list[Row]]
@@ -79,10 +80,9 @@ def _live_split(
     items: Sequence[Item], positive: Callable[[Item], bool], most: int | None
 ) -> dict[Part, list[Item]]:
     """By debate. Only train is thinned, so dev and test keep the real share of positives."""
-    names: tuple[Part, ...] = ("train", "dev", "test")
-    parts = {name: [each for each in items if split_of(each[0].date) == name] for name in names}
-    parts["train"] = thinned(parts["train"], positive, _NEGATIVES_IN_LIVE_TRAINING)
-    return {name: sampled(members, most and most // len(names)) for name, members in parts.items()}
+    parts = more_itertools.map_reduce(items, lambda each: split_of(each[0].date))
+    parts["train"] = thinned(parts.get("train", []), positive, _NEGATIVES_IN_LIVE_TRAINING)
+    return {part: sampled(parts.get(part, []), most and most // len(PARTS)) for part in PARTS}
 
 
 def detection_rows(

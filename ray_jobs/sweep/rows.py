@@ -3,12 +3,13 @@
 import collections
 import random
 from collections.abc import Callable, Hashable, Sequence
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, get_args
 
 from core.records import FALLACY_TYPES, Record, Relation, Window
 from ray_jobs.sweep.experiment import Protocol, Task
 
 Part = Literal["train", "dev", "test"]
+PARTS: tuple[Part, ...] = get_args(Part)
 Item = TypeVar("Item")
 # Where a task has a negative class, it comes first.
 LABELS: dict[Task, tuple[str, ...]] = {
