@@ -8,7 +8,7 @@ import re
 
 from dateutil import parser
 
-from core.errors import DebatewatchError
+from debatewatch.core.errors import DebatewatchError
 
 _ISO = re.compile(r"[0-9]{4}(-(?!00)[0-9]{2}){0,2}")
 # A part that the text leaves out differs between these two defaults.

@@ -1,6 +1,7 @@
 """Where downloads and compiled models are kept, and how a folder is published whole."""
 
 import contextlib
+import hashlib
 import os
 import shutil
 import tempfile
@@ -25,3 +26,11 @@ def publishing(destination: Path) -> Iterator[Path]:
         if destination.exists():
             shutil.move(destination, Path(scratch, "replaced"))
         draft.rename(destination)
+
+
+def fingerprint(folder: Path) -> str:
+    """A short digest of a folder's files."""
+    digest = hashlib.sha256()
+    for file in sorted(path for path in folder.rglob("*") if path.is_file()):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:12]

@@ -5,8 +5,8 @@ from typing import Self
 
 from pydantic import ValidationError
 
-from core.errors import DebatewatchError, describe
-from core.records import Record
+from debatewatch.core.errors import DebatewatchError, describe
+from debatewatch.core.records import Record
 
 FILE_NAME = "manifest.json"
 

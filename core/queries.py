@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from core.records import Relation, Window
+from debatewatch.core.records import Relation, Window
 
 QueryForm = Literal["sentence", "relations", "labels"]
 _MOST_RELATED = 2
@@ -17,7 +17,7 @@ def build_query(window: Window, relations: Sequence[Relation], form: QueryForm =
     used = relations[:_MOST_RELATED]
     if form == "sentence" or not used:
         return sentence.text
-    texts = {each.seq: " ".join(each.text.split()[:_RELATED_WORDS]) for each in window.earlier}
+    texts = {each.seq: " ".join(each.text.split()[:_RELATED_WORDS]) for each in window.context}
     if form == "relations":
         others = (each.target if each.source == sentence.seq else each.source for each in used)
         return " ".join([sentence.text, *(texts[seq] for seq in others)])

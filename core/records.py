@@ -1,11 +1,12 @@
 """The records that pass between the steps, and the result that users receive."""
 
 import datetime
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-FallacyType = Literal[
+# The six that people labelled in ElecDeb60to20.
+CorpusType = Literal[
     "ad_hominem",
     "appeal_to_authority",
     "appeal_to_emotion",
@@ -13,14 +14,17 @@ FallacyType = Literal[
     "slippery_slope",
     "slogan",
 ]
+CORPUS_TYPES: tuple[CorpusType, ...] = get_args(CorpusType)
+FallacyType = Literal[
+    CorpusType, "false_dilemma", "faulty_generalization", "straw_man", "whataboutism", "evasion"
+]
 FALLACY_TYPES: tuple[FallacyType, ...] = get_args(FallacyType)
-# These two can be explained, and flagged on request, but no debate corpus labels them.
-UnvalidatedType = Literal["false_dilemma", "faulty_generalization"]
-UNVALIDATED_TYPES: tuple[UnvalidatedType, ...] = get_args(UnvalidatedType)
-ArgumentType = Literal[FallacyType, UnvalidatedType]
-ARGUMENT_TYPES: tuple[ArgumentType, ...] = get_args(ArgumentType)
+Role = Literal["candidate", "moderator", "audience", "unknown"]
+# They put the questions, and are neither flagged nor counted in a rate.
+ASKING_ROLES: tuple[Role, ...] = ("moderator", "audience")
 RelationLabel = Literal["support", "attack"]
-EvidenceStatus = Literal["ok", "none", "unavailable"]
+EvidenceStatus = Literal["ok", "none", "not_searched", "unavailable"]
+
 CONTEXT_SENTENCES = 8
 WORDS_PER_SECOND = 2.7
 
@@ -35,24 +39,43 @@ class Fragment(Record):
     text: str
     speaker: str | None = None
     start: float | None = Field(default=None, ge=0)
+    end: float | None = Field(default=None, ge=0)
     new_turn: bool = False
 
 
 class Sentence(Record):
+    """`speaker` identifies the person, and `name` is their full name, for display."""
+
     seq: int
     speaker: str | None
     start: float | None
     text: str
+    name: str | None = None
+    role: Role = "unknown"
+    end: float | None = None
     moderator: bool = False
 
 
 class Window(Record):
-    """A sentence with all the context that its result may depend on."""
+    """A sentence with all the context that its result may depend on.
+
+    `question` is the last one that someone else put, and this speaker has said `replied` sentences
+    since. `opponents` is what the other candidates said last.
+    """
 
     debate: str
     date: datetime.date
     sentence: Sentence
     earlier: tuple[Sentence, ...]
+    question: tuple[Sentence, ...] = ()
+    replied: int = 0
+    opponents: tuple[Sentence, ...] = ()
+
+    @property
+    def context(self) -> list[Sentence]:
+        """Every earlier sentence that it holds, once each and in order."""
+        held = {each.seq: each for each in (*self.opponents, *self.question, *self.earlier)}
+        return [held[seq] for seq in sorted(held)]
 
 
 class Relation(Record):
@@ -60,6 +83,14 @@ class Relation(Record):
     target: int
     label: RelationLabel
     probability: float
+
+
+class Quote(Record):
+    """Adjacent sentences, verbatim, from `seq` on."""
+
+    seq: int
+    speaker: str | None
+    text: str
 
 
 class Evidence(Record):
@@ -77,32 +108,46 @@ class Evidence(Record):
 class Explanation(Record):
     """Each slot is a verbatim span of the argument."""
 
-    type: ArgumentType
+    type: FallacyType
     template: int | None
     slots: dict[str, str]
     text: str
 
 
 class Result(Record):
-    """What the monitor says about one sentence."""
+    """What the monitor says about one sentence. docs/commands.md describes each field."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     debate: str
     seq: int
     speaker: str | None
+    name: str | None = None
+    role: Role = "unknown"
     start: float | None
+    end: float | None = None
     text: str
     probability: float
+    priority: float
     flagged: bool
     flag_start: int | None = None
-    type: ArgumentType
-    type_probabilities: dict[FallacyType, float]
+    type: FallacyType
+    type_probabilities: dict[CorpusType, float]
+    checkable: float | None = None
+    question: Quote | None = None
     relations: tuple[Relation, ...]
     evidence: tuple[Evidence, ...] = ()
-    evidence_status: EvidenceStatus = "none"
+    evidence_status: EvidenceStatus = "not_searched"
     explanation: Explanation | None = None
     model: str
     kb: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_version_1(cls, fields: Any) -> Any:
+        """There, the probability ordered the queue."""
+        if isinstance(fields, dict) and fields.get("version") == 1:
+            return {"priority": fields.get("probability")} | fields
+        return fields
 
     def following(self, previous: "Result | None") -> "Result":
         """This result with `flag_start` set, given the result of the sentence before it."""

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from core.formats import FILE_NAME, Manifest
-from core.records import Record
+from debatewatch.core.formats import FILE_NAME, Manifest
+from debatewatch.core.records import Record
 
 REPORT_FOLDER = "report"
 NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from core.errors import DebatewatchError
+from debatewatch.core.errors import DebatewatchError
 
 _TITLE_ROWS = 30
 _SEPARATORS = ",;\t|"

@@ -3,7 +3,7 @@
 import click
 from bs4 import UnicodeDammit
 
-from core.errors import DebatewatchError
+from debatewatch.core.errors import DebatewatchError
 
 # After a byte-order mark, the first that fits. A guess by statistics can misread valid UTF-8.
 _ENCODINGS = ("utf-8", "cp1252")

@@ -6,19 +6,19 @@ from collections.abc import Iterator
 
 import streamlit as st
 
-from dashboard.archive import archive_page
-from dashboard.desk import desk, store
-from dashboard.header import header
-from dashboard.live import live_page
-from dashboard.publish import publish_page
-from dashboard.speakers import speakers_page
-from dashboard.sweeps import sweeps_page
-from dashboard.tools import tools_page
-from dashboard.widgets import saying_errors, show
-from streams.listening import Listener
-from streams.store import debates
-from streams.store.results import dead_letters
-from streams.views import render
+from debatewatch.dashboard.archive import archive_page
+from debatewatch.dashboard.header import header
+from debatewatch.dashboard.live import live_page
+from debatewatch.dashboard.publish import publish_page
+from debatewatch.dashboard.services import services, store
+from debatewatch.dashboard.speakers import speakers_page
+from debatewatch.dashboard.sweeps import sweeps_page
+from debatewatch.dashboard.tools import tools_page
+from debatewatch.dashboard.widgets import saying_errors, show
+from debatewatch.desk.views import render
+from debatewatch.streams.listener import Listener
+from debatewatch.streams.store import debates
+from debatewatch.streams.store.results import dead_letters
 
 _PAGES = {
     "Live": live_page,
@@ -38,7 +38,7 @@ _LAYOUT = """.stMainBlockContainer { padding: 1rem 2rem; }
 
 
 def _signed_in() -> bool:
-    gate = Listener(0, token=desk().token)
+    gate = Listener(0, token=services().token)
     if gate.admits(st.session_state.get("credential", "")):
         return True
     with st.form("sign-in", width=400):

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from dashboard.desk import store
-from dashboard.intake import intake
-from dashboard.widgets import show
-from streams.rates import periods
-from streams.store.labels import read_labels
-from streams.store.lines import lines_between, search_lines
+from debatewatch.dashboard.intake import intake
+from debatewatch.dashboard.services import store
+from debatewatch.dashboard.widgets import show
+from debatewatch.desk.labels import read_labels
+from debatewatch.desk.lines import lines_between, search_lines
+from debatewatch.desk.rates import periods
 
 _MOST_FOUND = 200
 _FILL = "Run `debatewatch archive` to analyse every debate from 1960 to 2020, or add one here."

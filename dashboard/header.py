@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from streams.store.reviews import MAX_NAME_CHARACTERS
+from debatewatch.desk.reviews import MAX_NAME_CHARACTERS
 
 
 def watch(debate: str) -> None:

@@ -6,31 +6,31 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from core.corpora.elecdeb import Archive
-from core.dates import parse_day
-from core.records import Sentence
-from dashboard import replays
-from dashboard.desk import desk
-from dashboard.header import watch
-from dashboard.widgets import say, saying_errors, show
+from debatewatch.core.corpora.elecdeb import Archive
+from debatewatch.core.dates import parse_day
+from debatewatch.core.records import Sentence
+from debatewatch.dashboard import replays
+from debatewatch.dashboard.header import watch
+from debatewatch.dashboard.services import services
+from debatewatch.dashboard.widgets import say, saying_errors, show
 
 if TYPE_CHECKING:
-    from core.transcripts.reading import Transcript
+    from debatewatch.core.transcripts.reader import Transcript
 
 _SPEEDS = ("1", "2", "5", "10", "30", "max")
 
 
 @st.cache_resource(show_spinner="Opening the archive")
 def _archive() -> Archive:
-    return Archive(desk().data)
+    return Archive(services().data)
 
 
 @st.cache_resource(max_entries=4, show_spinner="Reading")
 def _read(
     name: str, content: bytes | None, day: datetime.date | None, which: str
 ) -> tuple["Transcript", list[Sentence]]:
-    from core.transcripts.reading import ReadOptions, Transcript, read_transcript
-    from core.transcripts.speakers import Cast
+    from debatewatch.core.transcripts.reader import ReadOptions, Transcript, read_transcript
+    from debatewatch.core.transcripts.speakers import Cast
 
     if content is None:
         transcript = Transcript(name, _archive().fragments(parse_day(name)), Cast(), name)
@@ -53,9 +53,9 @@ def _offer(name: str, content: bytes | None, day: str = "", which: str = "") -> 
         )
         afresh = st.checkbox("Replace stored results")
         if st.button("Replay", type="primary"):
-            options = [f"--date={transcript.date}", f"--speed={speed}", *["--replace"] * afresh]
-            options += [f"--debate={which}"] if which else []
-            replays.start(debate or transcript.default_id, name, content, options)
+            id = debate or transcript.default_id
+            request = replays.ReplayRequest(id, name, transcript.date, speed, afresh, which)
+            replays.start(request, content, services().start_replay)
 
 
 @st.fragment(run_every=1)

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import logging
-import os
 import socket
 import subprocess
 import sys
@@ -13,9 +12,8 @@ import urllib.parse
 import webbrowser
 from collections.abc import Iterator
 
-from core.errors import DebatewatchError
-from dashboard.desk import VARIABLE, Desk
-from streams.listening import Listener
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.streams.listener import Listener
 
 log = logging.getLogger(__name__)
 
@@ -46,15 +44,15 @@ def _announce(server: subprocess.Popen[bytes], listener: Listener, url: str, bro
 
 @contextlib.contextmanager
 def serving(
-    desk: Desk, listener: Listener, debate: str | None, *, open_browser: bool
+    module: str, listener: Listener, debate: str | None, *, open_browser: bool
 ) -> Iterator[None]:
+    """`module` is run with the host and the port, and calls `server.serve`."""
     url = listener.url + (f"/?{urllib.parse.urlencode({'debate': debate})}" if debate else "")
     with subprocess.Popen(
-        # -P keeps a folder named core or kb in the user's working directory from being imported.
-        [sys.executable, "-P", "-m", "dashboard.server", listener.host, str(listener.port)],
+        # -P keeps files in the user's working directory from being imported.
+        [sys.executable, "-P", "-m", module, listener.host, str(listener.port)],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
-        env=os.environ | {VARIABLE: desk.model_dump_json()},
         start_new_session=True,
     ) as server:
         arguments = server, listener, url, open_browser

@@ -13,12 +13,12 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from core.errors import DebatewatchError
-from dashboard.desk import desk, store
-from streams.exports import Format, export
-from streams.listening import Listener, is_loopback
-from streams.publication import published
-from streams.views import render
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.dashboard.services import services, store
+from debatewatch.desk.exports import Format, export
+from debatewatch.desk.publication import published
+from debatewatch.desk.views import render
+from debatewatch.streams.listener import Listener, is_loopback
 
 DOWNLOADS: dict[Format, str] = {
     "csv": "CSV",
@@ -30,7 +30,7 @@ DOWNLOADS: dict[Format, str] = {
 
 def _key(path: str, debate: str) -> str:
     """A feed's key opens no download, so that its address can be handed out safely."""
-    token = desk().token.encode()
+    token = services().token.encode()
     opens = f"download {debate}" if path.startswith("/export.") else "publication feed"
     return hmac.digest(token, opens.encode(), "sha256").hex()[:32] if token else ""
 
@@ -45,7 +45,7 @@ def _route(path: str, answer: Callable[[str], Response]) -> Route:
         debate, key = (request.query_params.get(name, "") for name in ("debate", "key"))
         if not Listener(0, token=_key(path, debate)).admits(key):
             return PlainTextResponse("Copy the address, with its key, from the Publish page.", 401)
-        if not desk().token and not is_loopback(request.url.hostname):
+        if not services().token and not is_loopback(request.url.hostname):
             return PlainTextResponse("Other host names need DEBATEWATCH_TOKEN to be set.", 403)
         if not debate:
             return PlainTextResponse("Name the debate, as in ?debate=tonight.", 400)

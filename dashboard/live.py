@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from dashboard.desk import store
-from dashboard.review import flag_panel, open_at, opened_flag
-from dashboard.widgets import show
-from streams.store.flags import Flag, flags, flags_by_line
-from streams.store.lines import latest_lines, lines_between
+from debatewatch.dashboard.review import flag_panel, open_at, opened_flag
+from debatewatch.dashboard.services import store
+from debatewatch.dashboard.widgets import show
+from debatewatch.desk.flags import Flag, flags, flags_by_line
+from debatewatch.desk.lines import latest_lines, lines_between
 
 _FEED_LINES = 150
 _QUEUE_PAGE = 8

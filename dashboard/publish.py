@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from dashboard.desk import store
-from dashboard.links import DOWNLOADS, link
-from dashboard.widgets import say
-from streams.publication import published
-from streams.views import words
+from debatewatch.dashboard.links import DOWNLOADS, link
+from debatewatch.dashboard.services import store
+from debatewatch.dashboard.widgets import say
+from debatewatch.desk.publication import published
+from debatewatch.desk.views import words
 
 
 def publish_page(debate: str) -> None:

@@ -1,14 +1,32 @@
-"""Replays that the dashboard starts. Each is the ordinary command, in a process of its own."""
+"""Replays that the dashboard starts. Each has a process of its own."""
 
+import dataclasses
+import datetime
 import subprocess
-import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.errors import DebatewatchError
+from debatewatch.core.errors import DebatewatchError
 
 MOST_AT_ONCE = 3
+
+
+@dataclass(frozen=True)
+class ReplayRequest:
+    """`source` is a file or an archived debate's date, and `debate` picks one from a table."""
+
+    id: str
+    source: str
+    date: datetime.date
+    speed: str
+    replace: bool
+    debate: str
+
+
+# Starts the replay, which writes what it has to say to that file.
+StartReplay = Callable[[ReplayRequest, Path], subprocess.Popen[bytes]]
 
 
 @dataclass(frozen=True)
@@ -29,21 +47,19 @@ class Replay:
 STARTED: dict[str, Replay] = {}
 
 
-def start(debate: str, source: str, content: bytes | None, options: list[str]) -> None:
-    """`source` is an archived debate's date, or the name of an upload with this `content`."""
+def start(request: ReplayRequest, content: bytes | None, launch: StartReplay) -> None:
+    """With `content`, the request's source is the name of that upload."""
+    debate = request.id
     if debate in STARTED and STARTED[debate].running:
         raise DebatewatchError("That debate is being replayed already.")
     if sum(each.running for each in STARTED.values()) >= MOST_AT_ONCE:
         raise DebatewatchError(f"{MOST_AT_ONCE} replays are running. Stop one, or let it finish.")
     folder = tempfile.TemporaryDirectory(prefix="debatewatch-replay-")
     if content is not None:
-        source = str(Path(folder.name, f"upload{Path(source).suffix[:10]}"))
-        Path(source).write_bytes(content)
-    command = [sys.executable, "-P", "-m", "debatewatch", "replay", source, f"--id={debate}"]
-    with Path(folder.name, "log").open("wb") as log:
-        command += ["--no-dashboard", *options]
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=log)
-    STARTED[debate] = Replay(process, folder)
+        upload = Path(folder.name, f"upload{Path(request.source).suffix[:10]}")
+        upload.write_bytes(content)
+        request = dataclasses.replace(request, source=str(upload))
+    STARTED[debate] = Replay(launch(request, Path(folder.name, "log")), folder)
 
 
 def stop_all() -> None:

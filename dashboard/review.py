@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from core.errors import DebatewatchError
-from core.records import ARGUMENT_TYPES
-from dashboard.desk import store
-from dashboard.widgets import say, show
-from streams.store.flags import Flag, decide
-from streams.store.lines import lines_between, rename_speaker
-from streams.store.reviews import MAX_NAME_CHARACTERS, MAX_NOTE_CHARACTERS, Decision, Verdict
-from streams.views import flag_details, words
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.records import FALLACY_TYPES
+from debatewatch.dashboard.services import store
+from debatewatch.dashboard.widgets import say, show
+from debatewatch.desk.flags import Flag, decide
+from debatewatch.desk.lines import lines_between, rename_speaker
+from debatewatch.desk.reviews import MAX_NAME_CHARACTERS, MAX_NOTE_CHARACTERS, Decision, Verdict
+from debatewatch.desk.views import flag_details, words
 
 
 def open_at(debate: str, seq: int | None) -> None:
@@ -64,8 +64,8 @@ def _form(debate: str, flag: Flag) -> None:
     actions.append(("Save", review.decision if review and not flag.changed else "open"))
     with st.form(form, enter_to_submit=False, border=False):
         kind, speaker = st.columns(2, gap="xsmall")
-        index = ARGUMENT_TYPES.index(flag.type)
-        kind.selectbox("Type", ARGUMENT_TYPES, index, words, key=f"{form}/type")
+        index = FALLACY_TYPES.index(flag.type)
+        kind.selectbox("Type", FALLACY_TYPES, index, words, key=f"{form}/type")
         speaker.text_input("Speaker", flag.speaker or "", MAX_NAME_CHARACTERS, f"{form}/speaker")
         st.text_input(
             "Note",

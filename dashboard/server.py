@@ -2,16 +2,15 @@
 
 import functools
 import os
-import sys
 import threading
 from pathlib import Path
 
 import streamlit as st
 from streamlit import net_util
 
-from dashboard import replays
-from dashboard.desk import desk
-from dashboard.links import ROUTES
+from debatewatch.dashboard import replays
+from debatewatch.dashboard.links import ROUTES
+from debatewatch.dashboard.services import Services, provide
 
 
 def _exit_with_parent() -> None:
@@ -21,17 +20,18 @@ def _exit_with_parent() -> None:
     os._exit(0)
 
 
-def main(host: str, port: str) -> None:
+def serve(given: Services, host: str, port: int) -> None:
+    provide(given)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     # A request with a foreign Origin makes Streamlit ask an outside service for its address.
     net_util.get_external_ip = net_util.get_internal_ip = functools.cache(lambda: None)
     options = {
         "server.address": host,
-        "server.port": int(port),
+        "server.port": port,
         "server.headless": True,
         "server.fileWatcherType": "none",
         # Without a login, this stops a web page from reaching it by DNS rebinding.
-        "server.allowedHosts": [] if desk().token else [host, "localhost"],
+        "server.allowedHosts": [] if given.token else [host, "localhost"],
         "server.maxUploadSize": 50,
         "browser.gatherUsageStats": False,
         "client.toolbarMode": "viewer",
@@ -44,7 +44,3 @@ def main(host: str, port: str) -> None:
         "theme.dark.primaryColor": "#4a8fd6",
     }
     st.App(Path(__file__).with_name("app.py"), routes=ROUTES).run(config=options)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

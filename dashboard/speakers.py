@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from core.records import ARGUMENT_TYPES, FALLACY_TYPES
-from dashboard.desk import store
-from dashboard.widgets import show
-from streams.rates import FEWEST_SENTENCES, Rate, speaker_rates
-from streams.store.flags import flags
-from streams.store.lines import lines_between
+from debatewatch.core.records import CORPUS_TYPES, FALLACY_TYPES
+from debatewatch.dashboard.services import store
+from debatewatch.dashboard.widgets import show
+from debatewatch.desk.flags import flags
+from debatewatch.desk.lines import lines_between
+from debatewatch.desk.rates import FEWEST_SENTENCES, Rate, speaker_rates
 
 _MOST_SPEAKERS = 30
 
@@ -20,7 +20,7 @@ def speakers_page(debate: str) -> None:
         st.info(f"Rates appear once a candidate has said {FEWEST_SENTENCES} sentences.")
         return
     used = {flag.type for flag in found}
-    kinds = [None, *(kind for kind in ARGUMENT_TYPES if kind in FALLACY_TYPES or kind in used)]
+    kinds = [None, *(kind for kind in FALLACY_TYPES if kind in CORPUS_TYPES or kind in used)]
     scale = max(
         Rate(max(each.flagged[None], each.confirmed[None]), each.sentences).interval[1]
         for each in speakers

@@ -2,18 +2,18 @@
 
 import streamlit as st
 
-from core.sweep_reports import SweepReport, report_folder, reported_sweeps
-from dashboard.desk import desk
-from dashboard.widgets import show
+from debatewatch.core.sweep_reports import SweepReport, report_folder, reported_sweeps
+from debatewatch.dashboard.services import services
+from debatewatch.dashboard.widgets import show
 
 
 def sweeps_page(_: str) -> None:
-    if not (names := reported_sweeps(desk().home)):
+    if not (names := reported_sweeps(services().home)):
         st.info("No sweep has finished yet. Run `debatewatch sweep --preset smoke`.")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.selectbox("Sweep", names, width=260)
-        folder = report_folder(desk().home, name)
+        folder = report_folder(services().home, name)
         for file in sorted(folder.glob("*.csv")):
             st.download_button(file.name, file.read_bytes(), file.name, on_click="ignore")
     show("sweep.html", name=name, report=SweepReport.load(folder))

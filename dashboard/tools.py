@@ -2,26 +2,22 @@
 
 import streamlit as st
 
-from core.dates import parse_day
-from core.records import ARGUMENT_TYPES
-from dashboard.desk import desk, store
-from dashboard.widgets import show
-from streams.store.debates import find_debate
-from streams.views import words
+from debatewatch.core.explanations.templates import EXPLAINED_TYPES
+from debatewatch.dashboard.services import services, store
+from debatewatch.dashboard.widgets import show
+from debatewatch.desk.views import words
+from debatewatch.streams.store.debates import find_debate
 
 
 def _explain(_: str) -> None:
     with st.form("explain", border=False):
         text = st.text_area("An argument", placeholder="Paste a sentence or two.")
-        kind = st.selectbox("Type", ARGUMENT_TYPES, None, words, placeholder="Let the model pick")
+        kind = st.selectbox("Type", EXPLAINED_TYPES, None, words, placeholder="Let the model pick")
         if not st.form_submit_button("Explain", type="primary"):
             return
-    from core.explanations.explainer import checked_argument, load_explainer
-
-    text = checked_argument(text)
     with st.spinner("Explaining"):
-        explanation = load_explainer(desk().explainer).explain(text, kind)
-    show("explained.html", text=text, explanation=explanation)
+        explanation = services().monitor().explain(text, type=kind)
+    show("explained.html", text=" ".join(text.split()), explanation=explanation)
 
 
 def _evidence(debate: str) -> None:
@@ -33,15 +29,8 @@ def _evidence(debate: str) -> None:
         )
         if not st.form_submit_button("Search", type="primary") or not query.strip():
             return
-    from kb.location import Location
-    from kb.opening import open_index
-    from kb.search import KnowledgeBase
-
     with st.spinner("Searching"):
-        location = Location(desk().home / "kb", desk().embedder, desk().milvus, desk().milvus_token)
-        before = parse_day(day) if day.strip() else None
-        knowledge = KnowledgeBase(open_index(location), location.embedder)
-        show("evidence.html", found=knowledge.search(query, before=before))
+        show("evidence.html", found=services().monitor().search(query, before=day.strip() or None))
 
 
 _SECTIONS = {"Explain": _explain, "Evidence": _evidence}

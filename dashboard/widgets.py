@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import streamlit as st
 
-from core.errors import DebatewatchError
-from streams.views import render
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.desk.views import render
 
 
 def show(template: str, style: str = "", **values: object) -> None:

@@ -1,13 +1,15 @@
 """Follows a political debate and flags possible fallacies, with evidence dated before it."""
 
-from core.errors import DebatewatchError
-from core.records import Evidence, Explanation, Result, Sentence
 from debatewatch.api import analyze, explain, read_transcript, search
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.records import Evidence, Explanation, Result, Sentence
+from debatewatch.monitor import Monitor
 
 __all__ = [
     "DebatewatchError",
     "Evidence",
     "Explanation",
+    "Monitor",
     "Result",
     "Sentence",
     "analyze",

@@ -1,6 +1,5 @@
 """The `DEBATEWATCH_*` environment variables. docs/commands.md lists them."""
 
-import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,27 +7,22 @@ import platformdirs
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from core.errors import DebatewatchError
-from streams.kafka.cluster import Cluster, ClusterOptions
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.streams.kafka.cluster import Cluster, ClusterOptions
 
 if TYPE_CHECKING:
-    from core.analysis import Analysis
-    from core.explanations.explainer import Explainer
-    from core.models.detector import Detector
-    from kb.location import Location
-
-log = logging.getLogger(__name__)
+    from debatewatch.kb.location import Location
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="DEBATEWATCH_", env_ignore_empty=True)
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("debatewatch"))
+    kb: Path | None = None
     data: Path | None = None
     model: Path | None = None
     explainer: Path | None = None
     flags_per_hour: float | None = Field(default=None, ge=5, le=90)
-    extra_types: bool = False
     llm_key: SecretStr = SecretStr("")
     embedder: str = "static"
     evidence: bool = True
@@ -42,7 +36,7 @@ class Settings(BaseSettings):
     openalex_key: SecretStr = SecretStr("")
     source_urls: dict[str, str] = {}
 
-    @field_validator("home", "data", "model", "explainer")
+    @field_validator("home", "kb", "data", "model", "explainer")
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:
         return path and path.expanduser().resolve()
@@ -53,10 +47,10 @@ class Settings(BaseSettings):
         return Cluster(servers=self.kafka, **dict(_load(_KafkaSettings)))
 
     def location(self, embedder: str | None = None) -> "Location":
-        from kb.location import Location
+        from debatewatch.kb.location import Location
 
         token = self.milvus_token.get_secret_value()
-        return Location(self.home / "kb", embedder or self.embedder, self.milvus, token)
+        return Location(self.kb or self.home / "kb", embedder or self.embedder, self.milvus, token)
 
     @property
     def promoted_model(self) -> Path:
@@ -64,53 +58,20 @@ class Settings(BaseSettings):
 
     @property
     def live_model(self) -> Path:
-        from core.models.detector import SHIPPED_MODEL
+        from debatewatch.core.models.detector import SHIPPED_MODEL
 
         return self.model or (
             self.promoted_model if self.promoted_model.exists() else SHIPPED_MODEL
         )
-
-    def load_explainer(self) -> "Explainer":
-        from core.explanations.explainer import load_explainer
-
-        return load_explainer(self.explainer)
-
-    def _threshold(self) -> float | None:
-        from core.models.detector import DetectorManifest
-
-        if self.flags_per_hour is None:
-            return None
-        point = DetectorManifest.load(self.live_model).operating_point(self.flags_per_hour)
-        log.info(
-            "Aiming at %g flags an hour. Expect about %.0f%% of them to be fallacies.",
-            *(point.flags_per_hour, 100 * point.precision),
-        )
-        return point.threshold
-
-    def load_detector(self, *, beside_search: bool = False) -> "Detector":
-        from core.models.detector import Detector
-        from core.models.graph import CORES
-
-        threads = max(1, CORES // 2) if beside_search else CORES
-        return Detector(self.live_model, threshold=self._threshold(), threads=threads)
-
-    def analysis(self, kb_version: str | None = None, *, backlog: bool = False) -> "Analysis":
-        """With a `backlog`, scoring and searching overlap, and do better to split the cores."""
-        from core.analysis import Analysis
-        from kb.opening import open_evidence
-
-        evidence = open_evidence(self.location(), kb_version) if self.evidence else None
-        detector = self.load_detector(beside_search=backlog and self.evidence)
-        return Analysis(detector, evidence, self.load_explainer(), self.extra_types)
 
 
 class _KafkaSettings(BaseSettings, ClusterOptions):
     model_config = SettingsConfigDict(env_prefix="DEBATEWATCH_KAFKA_", env_ignore_empty=True)
 
 
-def _load(kind: type[BaseSettings]) -> Any:
+def _load(kind: type[BaseSettings], **given: Any) -> Any:
     try:
-        return kind()
+        return kind(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
         prefix = kind.model_config["env_prefix"]
         problems = (
@@ -119,6 +80,6 @@ def _load(kind: type[BaseSettings]) -> Any:
         raise DebatewatchError("; ".join(problems)) from None
 
 
-def load_settings() -> Settings:
-    settings: Settings = _load(Settings)
+def load_settings(**given: Any) -> Settings:
+    settings: Settings = _load(Settings, **given)
     return settings

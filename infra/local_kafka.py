@@ -14,8 +14,8 @@ from pathlib import Path
 
 import click
 
-from core.folders import cache_folder, publishing
-from core.ports import free_port
+from debatewatch.core.folders import cache_folder, publishing
+from debatewatch.core.ports import free_port
 
 _POM = Path(__file__).parent / "kafka" / "pom.xml"
 _CLUSTER_ID = "ZGViYXRld2F0Y2gtbG9jYQ"

@@ -16,7 +16,7 @@ import scipy.sparse
 import Stemmer
 from numpy.typing import NDArray
 
-from core.models.graph import Floats
+from debatewatch.core.models.heads import Floats
 
 TERMS = 1 << 22
 _K1, _B = 1.2, 0.75

@@ -11,13 +11,13 @@ from typing import IO
 
 import more_itertools
 from filelock import FileLock, Timeout
-from tqdm import tqdm
 
-from core.errors import DebatewatchError
-from kb.chunking import EmbeddedPassage, embed_documents
-from kb.documents import Document
-from kb.embedders import index_name, load_embedder
-from kb.location import Location
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.progress import progress_bar
+from debatewatch.kb.documents import Document
+from debatewatch.kb.embedders import index_name, load_embedder
+from debatewatch.kb.location import Location
+from debatewatch.kb.passages import EmbeddedPassage, embed_documents
 
 log = logging.getLogger(__name__)
 
@@ -128,7 +128,7 @@ def build(
 
         if milvus.exists:
             milvus.stamp()
-        with tqdm(desc="Indexing", total=changes.count, unit=" documents") as progress:
+        with progress_bar(desc="Indexing", total=changes.count, unit=" documents") as progress:
             added = embedding(changes.batches(), location.embedder, changes.count)
             for rows in added if changes.count else ():
                 if not milvus.exists:

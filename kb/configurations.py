@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from core.queries import QueryForm, build_query
-from core.records import Relation, Window
-from kb.embedders import PAPER_EMBEDDERS
-from kb.search import PAPER, Cascade, Index, KnowledgeBase
-from kb.snapshot import Hit
+from debatewatch.core.queries import QueryForm, build_query
+from debatewatch.core.records import Relation, Window
+from debatewatch.kb.embedders import PAPER_EMBEDDERS
+from debatewatch.kb.search import PAPER, Cascade, Index, KnowledgeBase
+from debatewatch.kb.snapshot import Hit
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from core.errors import DebatewatchError, describe
-from core.html_text import lines_of, parse_page
-from core.text_files import decode
-from kb.documents import Document
+from debatewatch.core.errors import DebatewatchError, describe
+from debatewatch.core.html_text import lines_of, parse_page
+from debatewatch.core.text_files import decode
+from debatewatch.kb.documents import Document
 
 MAX_FILE_BYTES = 100_000_000
 _RECORD_SUFFIXES = (".jsonl", ".jsonl.gz", ".ndjson", ".ndjson.gz")

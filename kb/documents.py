@@ -6,9 +6,9 @@ from typing import Self
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from core.dates import last_day, parse_period
-from core.errors import DebatewatchError
-from core.records import Evidence, Record
+from debatewatch.core.dates import last_day, parse_period
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.records import Evidence, Record
 
 UNDATED_COLLECTIONS = ("definitions", "exemplars")
 MAX_TEXT_CHARACTERS = 10_000_000

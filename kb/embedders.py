@@ -11,9 +11,10 @@ import numpy as np
 import safetensors.numpy
 from tokenizers import Tokenizer
 
-from core.errors import DebatewatchError
-from core.formats import Manifest
-from core.models.graph import Floats, HubModel
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.formats import Manifest
+from debatewatch.core.models.heads import Floats
+from debatewatch.core.models.hub import HubModel
 
 WEIGHTS = Path(__file__).parent / "weights"
 STATIC_FOLDER = "static"

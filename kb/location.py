@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kb.embedders import DEFAULT_EMBEDDER, index_name
-from kb.snapshot import Shelf
+from debatewatch.kb.embedders import DEFAULT_EMBEDDER, index_name
+from debatewatch.kb.snapshot import Shelf
 
 if TYPE_CHECKING:
-    from kb.milvus import MilvusIndex
+    from debatewatch.kb.milvus import MilvusIndex
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Location:
 
     def connect(self) -> "MilvusIndex":
         # Local readers never need pymilvus, which is slow to import.
-        from kb.milvus import MilvusIndex
+        from debatewatch.kb.milvus import MilvusIndex
 
         where = self.server or self.folder / "milvus.db"
         return MilvusIndex(where, index_name(self.embedder), self.token)

@@ -10,11 +10,11 @@ from typing import Any
 import pyarrow as pa
 from pymilvus import DataType, Function, FunctionType, MilvusClient, MilvusException
 
-from core.analysis import EvidenceUnavailableError
-from core.models.graph import Floats
-from kb.chunking import EmbeddedPassage
-from kb.documents import Passage, first_hidden_day, titled
-from kb.snapshot import Hit, summarise
+from debatewatch.core.evidence import EvidenceUnavailableError
+from debatewatch.core.models.heads import Floats
+from debatewatch.kb.documents import Passage, first_hidden_day, titled
+from debatewatch.kb.passages import EmbeddedPassage
+from debatewatch.kb.snapshot import Hit, summarise
 
 FORMAT_VERSION = 1
 UNFINISHED = "unfinished"

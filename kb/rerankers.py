@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
-from core.models.graph import CORES, CompiledGraph
-from kb.embedders import WEIGHTS
+from debatewatch.core.models.graph import CORES, CompiledGraph
+from debatewatch.kb.embedders import WEIGHTS
 
 RerankerName = Literal["fast", "accurate"]
 # The hub model of each, and the most tokens that it reads of query and passage together.

@@ -10,14 +10,14 @@ from typing import Any, Protocol
 
 from scipy.special import expit
 
-from core.analysis import Effort
-from core.models.graph import Floats
-from core.records import Evidence
-from kb.bm25 import terms_of
-from kb.documents import Passage
-from kb.embedders import Embedder, load_embedder
-from kb.rerankers import RERANKERS, Reranker, RerankerName
-from kb.snapshot import Hit
+from debatewatch.core.evidence import Effort
+from debatewatch.core.models.heads import Floats
+from debatewatch.core.records import Evidence
+from debatewatch.kb.bm25 import terms_of
+from debatewatch.kb.documents import Passage
+from debatewatch.kb.embedders import Embedder, load_embedder
+from debatewatch.kb.rerankers import RERANKERS, Reranker, RerankerName
+from debatewatch.kb.snapshot import Hit
 
 STRATEGIES = ("hybrid", "similarity", "bm25")
 TOP_K = 5

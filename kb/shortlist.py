@@ -7,7 +7,7 @@ import numpy as np
 import simsimd
 from numpy.typing import NDArray
 
-from core.models.graph import Floats
+from debatewatch.core.models.heads import Floats
 
 _BLOCK = 1024
 # Covers the rounding of float32 itself.

@@ -16,13 +16,13 @@ import pyarrow.compute as pc
 import scipy.sparse
 from numpy.typing import NDArray
 
-from core.folders import publishing
-from core.formats import Manifest
-from core.models.graph import Floats
-from kb import bm25
-from kb.chunking import EmbeddedPassage
-from kb.documents import Passage, first_hidden_day, titled
-from kb.shortlist import Shortlist
+from debatewatch.core.folders import publishing
+from debatewatch.core.formats import Manifest
+from debatewatch.core.models.heads import Floats
+from debatewatch.kb import bm25
+from debatewatch.kb.documents import Passage, first_hidden_day, titled
+from debatewatch.kb.passages import EmbeddedPassage
+from debatewatch.kb.shortlist import Shortlist
 
 Hit = tuple[Passage, float]
 _KEPT_SNAPSHOTS = 3

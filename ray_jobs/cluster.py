@@ -14,8 +14,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from core.errors import DebatewatchError
-from core.folders import cache_folder
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.folders import cache_folder
 
 _LOOPBACK = "127.0.0.1"
 _SETTINGS = {
@@ -94,7 +94,7 @@ def start_node(
         counts = {"cpus": cpus, "gpus": gpus}
         command += [f"--num-{name}={count}" for name, count in counts.items() if count is not None]
     else:
-        script = f"from ray_jobs.cluster import _join; _join({port}, {cpus}, {gpus})"
+        script = f"from {__name__} import _join; _join({port}, {cpus}, {gpus})"
         command = [sys.executable, "-c", script]
     variables = os.environ | environment(home)
     variables.pop("RAY_ADDRESS", None)

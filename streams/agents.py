@@ -1,4 +1,4 @@
-"""The stateless Faust agents: relate, detect, retrieve. They run on channels or on topics."""
+"""The stateless Faust agents: detect, then retrieve. They run on channels or on topics."""
 
 import asyncio
 import contextlib
@@ -13,13 +13,13 @@ from aiokafka.errors import KafkaError
 from faust.exceptions import ProducerSendError
 from pydantic import ValidationError
 
-from core.analysis import Analysis
-from core.errors import describe
-from streams.events import DeadLetter, Job, unreadable
+from debatewatch.core.analysis import Analysis
+from debatewatch.core.errors import describe
+from debatewatch.streams.events import DeadLetter, Job, unreadable
 
 log = logging.getLogger(__name__)
 
-STAGES = ("sentences", "related", "detected")
+STAGES = ("sentences", "detected")
 Emit = Callable[[Job | DeadLetter], Awaitable[None]]
 
 
@@ -63,11 +63,8 @@ def analysis_agents(
     # These keep the work off the event loop, and let a backlog be scored while a search runs.
     scorer, searcher = ThreadPoolExecutor(1, "scoring"), ThreadPoolExecutor(1, "evidence")
 
-    def relate(job: Job) -> Job:
-        return job.model_copy(update={"relations": analysis.detector.relate(job.window)})
-
     def detect(job: Job) -> Job:
-        return job.model_copy(update={"result": analysis.detect(job.window, job.relations)})
+        return job.model_copy(update={"result": analysis.detect(job.window)})
 
     def retrieve(job: Job) -> Job:
         if job.result is None:
@@ -94,4 +91,4 @@ def analysis_agents(
     forwards = [*(sender(stages[name]) for name in STAGES[1:]), finish]
     # A step in flight must end before the interpreter does.
     with scorer, searcher:
-        yield list(map(agent, (relate, detect, retrieve), STAGES, forwards))
+        yield list(map(agent, (detect, retrieve), STAGES, forwards))

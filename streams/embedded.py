@@ -7,12 +7,12 @@ from typing import Any
 
 import faust
 
-from core.analysis import Analysis
-from streams.agents import STAGES, Emit, analysis_agents, sender
-from streams.events import DeadLetter, Job
-from streams.feed import MAX_BACKLOG
-from streams.store.database import Database
-from streams.store.results import save
+from debatewatch.core.analysis import Analysis
+from debatewatch.streams.agents import STAGES, Emit, analysis_agents, sender
+from debatewatch.streams.events import DeadLetter, Job
+from debatewatch.streams.feed import MAX_BACKLOG
+from debatewatch.streams.store.database import Database
+from debatewatch.streams.store.results import save
 
 # A short queue keeps the stages on nearby sentences, and a full one holds back the stage before.
 _QUEUE = 4

@@ -4,16 +4,15 @@ from typing import Literal
 
 from pydantic import TypeAdapter
 
-from core.records import Record, Relation, Result, Window
+from debatewatch.core.records import Record, Result, Window
 
 
 class Job(Record):
-    """A sentence on its way through the agents, which fill in `relations` and then `result`."""
+    """A sentence on its way through the agents, which fill in `result`."""
 
     version: Literal[1] = 1
     window: Window
     heard_at: float
-    relations: tuple[Relation, ...] = ()
     result: Result | None = None
 
     @property

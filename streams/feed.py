@@ -5,11 +5,11 @@ import logging
 import threading
 from collections.abc import Callable, Sequence
 
-from streams.events import unreadable
-from streams.store.database import Database
-from streams.store.debates import health
-from streams.store.inputs import InputLog, Keyed
-from streams.store.results import save
+from debatewatch.streams.events import unreadable
+from debatewatch.streams.store.database import Database
+from debatewatch.streams.store.debates import health
+from debatewatch.streams.store.inputs import InputLog, Keyed
+from debatewatch.streams.store.results import save
 
 log = logging.getLogger(__name__)
 

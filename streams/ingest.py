@@ -10,17 +10,17 @@ from typing import Any
 
 import faust
 
-from core.transcripts.segmenter import Segmenter
-from core.transcripts.speakers import Roster
-from core.windows import Windower
-from streams.agents import Emit
-from streams.embedded import local_app, running
-from streams.events import Job
-from streams.feed import Feed, Source
-from streams.store import debates
-from streams.store.database import Database
-from streams.store.inputs import Entry
-from streams.store.results import is_stored
+from debatewatch.core.transcripts.segmenter import Segmenter
+from debatewatch.core.transcripts.speakers import Roster
+from debatewatch.core.windows import Windower
+from debatewatch.streams.agents import Emit
+from debatewatch.streams.embedded import local_app, running
+from debatewatch.streams.events import Job
+from debatewatch.streams.feed import Feed, Source
+from debatewatch.streams.store import debates
+from debatewatch.streams.store.database import Database
+from debatewatch.streams.store.inputs import Entry
+from debatewatch.streams.store.results import is_stored
 
 _POLL_SECONDS = 0.1
 

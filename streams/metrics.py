@@ -10,10 +10,10 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.exposition import ThreadingWSGIServer
 from prometheus_client.registry import Collector
 
-from core.errors import DebatewatchError
-from streams.listening import Listener
-from streams.store.database import Database
-from streams.store.debates import debate_ids, health
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.streams.listener import Listener
+from debatewatch.streams.store.database import Database
+from debatewatch.streams.store.debates import debate_ids, health
 
 _GAUGES = {
     "analysed": ("analysed_sentences", "Sentences with a stored result"),

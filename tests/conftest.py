@@ -33,7 +33,7 @@ def data():
 
 @pytest.fixture(scope="session")
 def archive(data):
-    from core.corpora.elecdeb import Archive
+    from debatewatch.core.corpora.elecdeb import Archive
 
     return Archive(data)
 
@@ -52,9 +52,9 @@ def demo_results(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def analysis():
-    from debatewatch.settings import load_settings
+    from debatewatch import Monitor
 
-    return load_settings().analysis()
+    return Monitor.load().analysis()
 
 
 @pytest.fixture(scope="module")

@@ -82,8 +82,8 @@ class Cli:
         return process
 
     def health(self, debate):
-        from streams.store.database import Database
-        from streams.store.debates import health
+        from debatewatch.streams.store.database import Database
+        from debatewatch.streams.store.debates import health
 
         database = Database(self.home)
         try:
@@ -96,18 +96,23 @@ def store_debate(database, debate, turns, date="2020-01-01", *, afresh=True):
     """Stores (speaker, text, probability) sentences as a finished analysis."""
     import datetime
 
-    from core.records import FALLACY_TYPES, Result, Sentence, Window
-    from streams.events import Job
-    from streams.store import debates
-    from streams.store.results import save
+    from debatewatch.core.records import CORPUS_TYPES, Result, Sentence, Window
+    from debatewatch.streams.events import Job
+    from debatewatch.streams.store import debates
+    from debatewatch.streams.store.results import save
 
     if afresh:
         debates.forget_analysis(database, debate)
     for seq, (speaker, text, probability, *more) in enumerate(turns):
         said = {"seq": seq, "speaker": speaker, "start": None, "text": text}
-        judged = {"probability": probability, "flagged": probability > 0.2, "type": "ad_hominem"}
+        judged = {
+            "probability": probability,
+            "priority": probability,
+            "flagged": probability > 0.2,
+            "type": "ad_hominem",
+        }
         rest = {"debate": debate, "relations": (), "model": "m"}
-        rest["type_probabilities"] = dict.fromkeys(FALLACY_TYPES, 1 / 6)
+        rest["type_probabilities"] = dict.fromkeys(CORPUS_TYPES, 1 / 6)
         day = datetime.date.fromisoformat(date)
         window = Window(debate=debate, date=day, sentence=Sentence(**said), earlier=())
         result = Result(**said | judged | rest | dict(*more))

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple, cast
 
-from core.corpora.origins import FLEE_THE_FLAW, LOGIC
-from core.corpora.outside import LOGIC_FILES, table
-from core.explanations.templates import EFFECTS, PATTERNS, Effect
-from core.records import ArgumentType
+from debatewatch.core.corpora.origins import FLEE_THE_FLAW, LOGIC
+from debatewatch.core.corpora.outside import LOGIC_FILES, table
+from debatewatch.core.explanations.templates import EFFECTS, PATTERNS, Effect
+from debatewatch.core.records import FallacyType
 
-_TYPES: dict[str, ArgumentType] = {
+_TYPES: dict[str, FallacyType] = {
     "false dilemma": "false_dilemma",
     "faulty generalization": "faulty_generalization",
     "false causality": "false_cause",
@@ -27,7 +27,7 @@ class Argument(NamedTuple):
     """No `type` means no fallacy. The corpus's slots are not always the text's own words."""
 
     text: str
-    type: ArgumentType | None
+    type: FallacyType | None
     effect: Effect | None
     slots: dict[str, str]
 
@@ -70,7 +70,7 @@ def model_written() -> Iterator[Argument]:
     kind = None
     for line in _lines("model-written.txt"):
         if line.startswith("["):
-            kind = None if line == "[none]" else cast(ArgumentType, line[1:-1])
+            kind = None if line == "[none]" else cast(FallacyType, line[1:-1])
             continue
         marked = _EFFECT.match(line)
         text = line[marked.end() :] if marked else line

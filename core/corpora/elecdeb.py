@@ -9,9 +9,9 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Literal
 
-from core.corpora.origins import ELECDEB
-from core.errors import DebatewatchError
-from core.records import Fragment
+from debatewatch.core.corpora.origins import ELECDEB
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.records import Fragment
 
 Split = Literal["train", "dev", "test", "reserved"]
 _HELD_OUT: dict[Split, tuple[str, ...]] = {

@@ -9,13 +9,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from core.corpora.elecdeb import Archive, Split, split_of
-from core.records import FallacyType, RelationLabel, Sentence, Window
-from core.transcripts.directions import spoken_words
-from core.transcripts.segmenter import segment
-from core.windows import Windower
+from debatewatch.core.corpora.elecdeb import Archive, Split, split_of
+from debatewatch.core.records import CorpusType, RelationLabel, Sentence, Window
+from debatewatch.core.transcripts.directions import spoken_words
+from debatewatch.core.transcripts.segmenter import segment
+from debatewatch.core.windows import Windower
 
-_TYPES: dict[str, FallacyType] = {
+_TYPES: dict[str, CorpusType] = {
     "Ad Hominem": "ad_hominem",
     "Appeal to Authority": "appeal_to_authority",
     "Appeal to Emotion": "appeal_to_emotion",
@@ -34,7 +34,7 @@ _RELATION = re.compile(r"^R\d+\t(Support|Attack) Arg1:(T\d+) Arg2:(T\d+)", re.MU
 class Fallacy:
     """`words` are the labelled ones, if they are only a part of the sentence."""
 
-    type: FallacyType
+    type: CorpusType
     subtype: str | None
     words: str | None = None
 

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from core.errors import DebatewatchError
-from core.tables import Layout, delimited
-from core.text_files import decode
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.tables import Layout, delimited
+from debatewatch.core.text_files import decode
 
 _COLUMNS = ("sentence1", "sentence2", "label_value")
 _LAYOUT = Layout({name: [name] for name in _COLUMNS}, _COLUMNS, "Add that header.")

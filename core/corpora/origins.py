@@ -1,12 +1,13 @@
 """Where each corpus comes from, pinned by commit."""
 
+import sys
 import zipfile
 from dataclasses import dataclass
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
-from core.errors import DebatewatchError
-from core.folders import cache_folder
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.folders import cache_folder
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Origin:
                 known_hash=None,
                 fname=f"{self.folder}-{self.commit}.zip",
                 path=cache_folder() / "corpora",
-                progressbar=True,
+                progressbar=sys.stderr.isatty(),
             )
         except OSError as error:
             raise DebatewatchError(

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from core.corpora.origins import ARGOTARIO, COCOLOFA, LOGIC, MAFALDA, Origin
-from core.records import FallacyType
+from debatewatch.core.corpora.origins import ARGOTARIO, COCOLOFA, LOGIC, MAFALDA, Origin
+from debatewatch.core.records import CorpusType
 
-_LABELS: dict[FallacyType, str] = {
+_LABELS: dict[CorpusType, str] = {
     "ad_hominem": "ad hominem; tu quoque; guilt by association; name_calling,labeling",
     # ElecDeb60to20 counts popular opinion as an appeal to authority.
     "appeal_to_authority": """fallacy of credibility; appeal to (false) authority; ad populum;
@@ -30,10 +30,10 @@ class Labelled(NamedTuple):
     """No `type` means no fallacy."""
 
     text: str
-    type: FallacyType | None
+    type: CorpusType | None
 
 
-def type_of(label: str) -> FallacyType | None:
+def type_of(label: str) -> CorpusType | None:
     return _TYPES.get(label.lower())
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import more_itertools
 
-from core.corpora.elecdeb import Archive
+from debatewatch.core.corpora.elecdeb import Archive
 
 _SHARED_WORDS = 8
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from core.corpora.origins import PROPAGANDA
+from debatewatch.core.corpora.origins import PROPAGANDA
 
 _PACKED = "semeval2020-task11-ptc.tar.gz"
 _LABELS = "train-task2-TC.labels"

@@ -7,7 +7,7 @@ import requests
 from requests.adapters import HTTPAdapter
 from urllib3 import Retry
 
-from core.errors import DebatewatchError
+from debatewatch.core.errors import DebatewatchError
 
 _RETRY = Retry(4, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503), allowed_methods=None)
 

@@ -9,12 +9,20 @@ import numpy as np
 import safetensors.numpy
 from scipy.special import expit, softmax
 
-from core.errors import DebatewatchError
-from core.explanations.spans import Word, choose_spans, model_input, words_in
-from core.explanations.templates import EFFECTS, PATTERNS, SLOTS, Effect, explanation_of
-from core.formats import Manifest
-from core.models.graph import ENCODER_FOLDER, HEADS_FILE, CompiledGraph, Floats, linear
-from core.records import ARGUMENT_TYPES, ArgumentType, Explanation
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.explanations.spans import Word, choose_spans, model_input, words_in
+from debatewatch.core.explanations.templates import (
+    EFFECTS,
+    EXPLAINED_TYPES,
+    PATTERNS,
+    SLOTS,
+    Effect,
+    explanation_of,
+)
+from debatewatch.core.formats import Manifest
+from debatewatch.core.models.graph import CompiledGraph
+from debatewatch.core.models.heads import ENCODER_FOLDER, HEADS_FILE, Floats, linear
+from debatewatch.core.records import Explanation, FallacyType
 
 SHIPPED_EXPLAINER = Path(__file__).parents[1] / "models" / "weights" / "explainer"
 MAX_ARGUMENT_CHARACTERS = 2000
@@ -25,7 +33,7 @@ _CONTRACTION = re.compile(r"['’](s|re|ve|d|ll|m)$", re.IGNORECASE)
 
 
 class Explains(Protocol):
-    def explain(self, text: str, kind: ArgumentType | None = None) -> Explanation: ...
+    def explain(self, text: str, kind: FallacyType | None = None) -> Explanation: ...
 
 
 class ExplainerManifest(Manifest):
@@ -60,18 +68,18 @@ class Explainer:
         tokens = self._encoder.tokenizer.encode(model_input(text))
         return words_in(text, tokens), self._encoder.run(tokens.ids)
 
-    def types(self, text: str) -> dict[ArgumentType, float]:
+    def types(self, text: str) -> dict[FallacyType, float]:
         """The chance of each type. What is left of 1 is the chance of no fallacy."""
         chances = softmax(linear(self._heads, "types", self._read(text)[1].mean(0)))
-        return dict(zip(ARGUMENT_TYPES, chances.tolist(), strict=False))
+        return dict(zip(EXPLAINED_TYPES, chances.tolist(), strict=False))
 
-    def explain(self, text: str, kind: ArgumentType | None = None) -> Explanation:
+    def explain(self, text: str, kind: FallacyType | None = None) -> Explanation:
         if kind is None:
             chances = self.types(text)
             kind = max(chances, key=lambda each: chances[each])
         (words, states), pattern = self._read(text), PATTERNS[kind]
         answers = linear(self._heads, "questions", states.mean(0)).reshape(-1, QUESTIONS)
-        own = answers[0] + answers[1 + ARGUMENT_TYPES.index(kind)]
+        own = answers[0] + answers[1 + EXPLAINED_TYPES.index(kind)]
         effect, sure = _effect(own) if pattern.effects else (None, False)
         columns = linear(self._heads, "slots", states).reshape(len(states), len(SLOTS), 2)
         logits = {slot: columns[:, SLOTS.index(slot)] for slot in pattern.slots}

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import log_softmax
 from tokenizers import Encoding
 
-from core.models.graph import Floats
+from debatewatch.core.models.heads import Floats
 
 LONGEST_SLOT_WORDS = 14
 WORD = re.compile(r"[$\w]+(?:['’.,-]\w+)*%?")

@@ -8,8 +8,8 @@ from typing import Literal, get_args
 
 from pydantic import TypeAdapter
 
-from core.errors import DebatewatchError
-from core.records import ArgumentType, Explanation, Record
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.records import FALLACY_TYPES, Explanation, FallacyType, Record
 
 # Whether A promotes or suppresses C, and whether C is good or bad.
 Effect = Literal["+good", "+bad", "-good", "-bad"]
@@ -41,13 +41,14 @@ class Pattern(Record):
         return self.effects[template - 1] if template and template != NONE_FITS else None
 
 
-PATTERNS = TypeAdapter(dict[ArgumentType, Pattern]).validate_json(
+PATTERNS = TypeAdapter(dict[FallacyType, Pattern]).validate_json(
     Path(__file__).with_name("templates.json").read_bytes()
 )
+EXPLAINED_TYPES = tuple(kind for kind in FALLACY_TYPES if kind in PATTERNS)
 SLOTS = tuple(dict.fromkeys(slot for pattern in PATTERNS.values() for slot in pattern.slots))
 
 
-def named_type(name: str) -> ArgumentType:
+def named_type(name: str) -> FallacyType:
     """Takes any letter case and separator."""
     for kind in PATTERNS:
         if kind == re.sub(r"[\s-]+", "_", name.strip().lower()):
@@ -63,7 +64,7 @@ def _worded(forms: Iterable[str], values: Mapping[str, str]) -> str:
 
 
 def explanation_of(
-    kind: ArgumentType, effect: Effect | None, slots: Mapping[str, str], *, sure: bool = True
+    kind: FallacyType, effect: Effect | None, slots: Mapping[str, str], *, sure: bool = True
 ) -> Explanation:
     """Words it by the fullest form that the slots can fill, or says that none fits.
 

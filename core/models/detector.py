@@ -8,21 +8,23 @@ import numpy as np
 import safetensors.numpy
 from scipy.special import expit, softmax
 
-from core.formats import Manifest
-from core.models.features import RELATION_CLASSES, Reading, pair_features
-from core.models.graph import (
-    CORES,
-    ENCODER_FOLDER,
-    HEADS_FILE,
-    CompiledGraph,
-    Floats,
-    Heads,
-    fingerprint,
-    linear,
+from debatewatch.core.folders import fingerprint
+from debatewatch.core.formats import Manifest
+from debatewatch.core.models.features import RELATION_CLASSES, Reading, pair_features
+from debatewatch.core.models.graph import CORES, CompiledGraph
+from debatewatch.core.models.heads import ENCODER_FOLDER, HEADS_FILE, Floats, Heads, linear
+from debatewatch.core.models.lexicon import lexical_score
+from debatewatch.core.models.neutral_text import neutral_text
+from debatewatch.core.records import (
+    ASKING_ROLES,
+    CORPUS_TYPES,
+    Record,
+    Relation,
+    Result,
+    Sentence,
+    Window,
 )
-from core.models.lexicon import lexical_score
-from core.models.neutral_text import neutral_text
-from core.records import FALLACY_TYPES, Record, Relation, Result, Sentence, Window
+from debatewatch.core.windows import quoted_question
 
 SHIPPED_MODEL = Path(__file__).parent / "weights" / "detector"
 _CACHED_SENTENCES = 4096
@@ -116,7 +118,7 @@ class Detector:
         readings = list(map(self.read, (*window.earlier, window.sentence)))
         return infer_relations(window, readings, self._heads, self.manifest.relation_threshold)
 
-    def detect(self, window: Window, relations: tuple[Relation, ...]) -> Result:
+    def detect(self, window: Window) -> Result:
         sentence = window.sentence
         reading = self.read(sentence)
         probability = round(float(expit(linear(self._heads, "calibration", reading.scores)[0])), 4)
@@ -125,15 +127,27 @@ class Detector:
             debate=window.debate,
             seq=sentence.seq,
             speaker=sentence.speaker,
+            name=sentence.name,
+            role=sentence.role,
             start=sentence.start,
+            end=sentence.end,
             text=sentence.text,
             probability=probability,
-            flagged=probability >= self.threshold,
-            type=FALLACY_TYPES[types.argmax()],
+            priority=probability,
+            flagged=probability >= self.threshold and sentence.role not in ASKING_ROLES,
+            question=quoted_question(window),
+            type=CORPUS_TYPES[types.argmax()],
             type_probabilities={
                 name: round(float(chance), 4)
-                for name, chance in zip(FALLACY_TYPES, types, strict=True)
+                for name, chance in zip(CORPUS_TYPES, types, strict=True)
             },
-            relations=relations,
+            relations=self.relate(window),
             model=self.name,
         )
+
+
+def load_detector(
+    folder: Path = SHIPPED_MODEL, *, flags_per_hour: float | None = None, threads: int = CORES
+) -> Detector:
+    point = flags_per_hour and DetectorManifest.load(folder).operating_point(flags_per_hour)
+    return Detector(folder, threshold=point.threshold if point else None, threads=threads)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.models.graph import Floats
-from core.records import CONTEXT_SENTENCES, RelationLabel, Window
+from debatewatch.core.models.heads import Floats
+from debatewatch.core.records import CONTEXT_SENTENCES, RelationLabel, Window
 
 # Class 0 is no relation. The rest give the label, and whether the later sentence is the source.
 RELATION_CLASSES: tuple[tuple[RelationLabel, bool], ...] = (

@@ -7,7 +7,7 @@ import zlib
 import numpy as np
 from numpy.typing import NDArray
 
-from core.models.graph import Floats, Heads
+from debatewatch.core.models.heads import Floats, Heads
 
 _STEM = 5
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from core.records import Fragment
-from core.transcripts.clock import CLOCK, seconds
-from core.transcripts.labels import LabelReader
+from debatewatch.core.records import Fragment
+from debatewatch.core.transcripts.clock import CLOCK, seconds
+from debatewatch.core.transcripts.labels import LabelReader
 
 TIMING = re.compile(rf"\s*({CLOCK})\s*-->\s*({CLOCK})")
 _VOICE = re.compile(r"<v(?:\.[\w.-]+)? ([^<>]{1,100})>", re.IGNORECASE)

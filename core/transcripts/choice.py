@@ -3,9 +3,9 @@
 import datetime
 from collections.abc import Iterable, Sequence
 
-from core import dates
-from core.errors import DebatewatchError
-from core.transcripts.rows import Row
+from debatewatch.core import dates
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.transcripts.rows import Row
 
 
 def _column_readings(spellings: set[str]) -> dict[str, set[str]]:

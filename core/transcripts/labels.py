@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from core.records import Fragment
-from core.transcripts.clock import CLOCK, seconds
-from core.transcripts.speakers import TITLES, split_name
+from debatewatch.core.records import Fragment
+from debatewatch.core.transcripts.clock import CLOCK, seconds
+from debatewatch.core.transcripts.speakers import TITLES, split_name
 
 _STAMP = rf"[\[(]?\s?({CLOCK})\s?[\])]?"
 _LEADING_STAMP = re.compile(rf"(?:[\[(]({CLOCK})[\])]|({CLOCK})(?=$| [-–|]? ?[^a-z]))[ |–-]*")

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from bs4 import Tag
 
-from core.html_text import lines_of, parse_page
-from core.records import Fragment
-from core.transcripts.labels import LabelReader
+from debatewatch.core.html_text import lines_of, parse_page
+from debatewatch.core.records import Fragment
+from debatewatch.core.transcripts.labels import LabelReader
 
 # More prose than this before the first label is speech by someone unnamed, not a preamble.
 _LONGEST_PREAMBLE = 250

@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from core.errors import DebatewatchError
-from core.records import Fragment
-from core.tables import Layout, cells_at, delimited, sheets
-from core.transcripts.clock import seconds
-from core.transcripts.labels import LabelReader
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.records import Fragment
+from debatewatch.core.tables import Layout, cells_at, delimited, sheets
+from debatewatch.core.transcripts.clock import seconds
+from debatewatch.core.transcripts.labels import LabelReader
 
 _USUAL_NAMES = {
     "text": "text speech utterance transcript sentence statement content dialogue quote words "

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from core.records import Fragment, Sentence
-from core.transcripts.directions import spoken_words
-from core.transcripts.speakers import Roster, Speaker
+from debatewatch.core.records import Fragment, Sentence
+from debatewatch.core.transcripts.directions import spoken_words
+from debatewatch.core.transcripts.speakers import Roster, Speaker
 
 # After this many words with no punctuation at all, the feed is taken to have none.
 _UNPUNCTUATED_AFTER = 60
@@ -143,6 +143,7 @@ class Segmenter:
                 start=words[0].start,
                 text=text,
                 moderator=self._speaker.moderator,
+                role="moderator" if self._speaker.moderator else "unknown",
             )
         ]
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from nicknames import NickNamer
 from pydantic import Field
 
-from core.records import Record
+from debatewatch.core.records import Record
 
 TITLES = frozenset(
     """mr mrs ms miss mx dr prof professor sir dame lord lady rev reverend sen senator gov governor

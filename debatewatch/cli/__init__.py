@@ -6,22 +6,21 @@ import sys
 
 import click
 
-from core.errors import DebatewatchError
 from debatewatch.cli import (
     bench,
     cluster,
-    evaluating,
-    explaining,
+    evaluate,
+    explain,
     files,
     knowledge,
     live,
-    replaying,
-    serving,
-    sweeping,
-    training,
+    replay,
+    servers,
+    sweep,
+    train,
 )
+from debatewatch.core.errors import DebatewatchError
 
-_OUR_LOGGERS = ("core", "kb", "streams", "ray_jobs", "dashboard", "debatewatch")
 _EXTRA_MODULES = {"model2vec", "peft", "ray", "sentence_transformers", "sklearn", "spacy"}
 _AUDIO_MODULES = {"torch", "transformers"}
 
@@ -33,15 +32,15 @@ def cli() -> None:
 
 
 for command in (
-    *replaying.COMMANDS,
-    *serving.COMMANDS,
+    *replay.COMMANDS,
+    *servers.COMMANDS,
     *files.COMMANDS,
-    *training.COMMANDS,
+    *train.COMMANDS,
     live.live,
-    explaining.explain,
+    explain.explain,
     knowledge.kb,
-    evaluating.evaluate,
-    sweeping.sweep,
+    evaluate.evaluate,
+    sweep.sweep,
     cluster.cluster,
     bench.bench,
 ):
@@ -50,8 +49,9 @@ for command in (
 
 def _configure_output() -> None:
     logging.basicConfig(format="%(message)s", level=logging.ERROR)
-    for name in _OUR_LOGGERS:
-        logging.getLogger(name).setLevel(logging.INFO)
+    logging.getLogger("debatewatch").setLevel(logging.INFO)
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
@@ -74,4 +74,4 @@ def main(command: click.Command = cli, name: str = "debatewatch") -> None:
 
 
 def sweep_main() -> None:
-    main(sweeping.sweep, "sweep")
+    main(sweep.sweep, "sweep")

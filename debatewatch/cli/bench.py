@@ -13,9 +13,10 @@ import click
 
 from debatewatch import api
 from debatewatch.cli.options import print_json, transcript_options
+from debatewatch.monitor import Monitor
 
 if TYPE_CHECKING:
-    from core.records import Window
+    from debatewatch.core.records import Window
     from debatewatch.settings import Settings
 
 _INTERFACES = ["analyze", "python", "replay", "http", "kafka"]
@@ -42,8 +43,8 @@ def _spread(times: list[float], reference_ms: float | None = None) -> dict[str, 
 
 
 def _reference(settings: "Settings", windows: Sequence["Window"]) -> dict[str, int]:
-    from kb.opening import open_index
-    from ray_jobs.evaluation.reference import time_reference
+    from debatewatch.benchmarks.reference import time_reference
+    from debatewatch.kb.indexes import open_index
 
     later = [window for window in windows if window.earlier] or sys.exit("Give more sentences.")
     steps = time_reference(later[:: math.ceil(len(later) / 7)], open_index(settings.location()))
@@ -55,12 +56,12 @@ def _reference(settings: "Settings", windows: Sequence["Window"]) -> dict[str, i
 @_with_reference
 def sentences(reference: bool, **reading: Any) -> None:
     """Time each step of the analysis of a transcript."""
-    from core.windows import Windower
+    from debatewatch.benchmarks.load import peak_memory_mb
+    from debatewatch.core.windows import Windower
     from debatewatch.settings import load_settings
-    from streams.load import peak_memory_mb
 
     started, settings = time.perf_counter(), load_settings()
-    read, analysis = api.open_transcript(**reading), settings.analysis()
+    read, analysis = api.open_transcript(**reading), Monitor(settings).analysis()
     windows = list(Windower(read.default_id, read.date).windows(read.sentences()))
     loading = time.perf_counter() - started
     spent: dict[str, list[float]] = collections.defaultdict(list)
@@ -73,8 +74,7 @@ def sentences(reference: bool, **reading: Any) -> None:
 
     def analyse(window: Any) -> None:
         timed("encode", analysis.detector.read, window.sentence)
-        relations = timed("relate", analysis.detector.relate, window)
-        result = timed("detect and explain", analysis.detect, window, relations)
+        result = timed("relate, detect and explain", analysis.detect, window)
         timed(
             f"evidence, {'' if result.flagged else 'not '}flagged",
             analysis.retrieve,
@@ -111,10 +111,9 @@ def interfaces(
     reference: bool,
 ) -> None:
     """Time debates through the command line, Python, HTTP and Kafka, a new process for each."""
-    from tqdm import tqdm
-
-    from core.windows import Windower
-    from debatewatch.interface_timing import time_interface
+    from debatewatch.benchmarks.interfaces import time_interface
+    from debatewatch.core.progress import progress_bar
+    from debatewatch.core.windows import Windower
     from debatewatch.settings import load_settings
 
     settings, debates = load_settings(), []
@@ -131,7 +130,7 @@ def interfaces(
     timings = {
         interface: [
             time_interface(settings, interface, windows[0].date, [w.sentence for w in windows])
-            for windows in tqdm(debates, interface, unit=" debates")
+            for windows in progress_bar(debates, interface, unit=" debates")
         ]
         for interface in through or (i for i in _INTERFACES if i != "kafka" or settings.kafka)
     }
@@ -151,10 +150,10 @@ def interfaces(
 @bench.command()
 def precision() -> None:
     """Compare the detector's average precision on dev in int8, as it runs, and in fp32."""
-    from core.corpora.elecdeb import Archive
-    from core.models.detector import Detector
+    from debatewatch.core.corpora.elecdeb import Archive
+    from debatewatch.core.models.detector import Detector
+    from debatewatch.ray_jobs.evaluation.live import dev_precision
     from debatewatch.settings import load_settings
-    from ray_jobs.evaluation.live import dev_precision
 
     settings = load_settings()
     for name in ("int8", "fp32"):
@@ -172,17 +171,17 @@ def load(debates: int, speed: float, minutes: float) -> None:
     import asyncio
     import tempfile
 
-    from core.corpora.elecdeb import Archive
-    from core.transcripts.speakers import Cast
+    from debatewatch.benchmarks.load import run_load
+    from debatewatch.core.corpora.elecdeb import Archive
+    from debatewatch.core.transcripts.speakers import Cast
     from debatewatch.settings import load_settings
-    from streams.feed import Source
-    from streams.load import run_load
-    from streams.sources.replay import Replay
-    from streams.store.database import Database
-    from streams.store.debates import Debate
+    from debatewatch.streams.feed import Source
+    from debatewatch.streams.sources.replay import Replay
+    from debatewatch.streams.store.database import Database
+    from debatewatch.streams.store.debates import Debate
 
     settings = load_settings()
-    archive, analysis = Archive(settings.data), settings.analysis()
+    archive, analysis = Archive(settings.data), Monitor(settings).analysis()
     feeds: list[tuple[Debate, Source]] = [
         (Debate(str(day), day, Cast()), Replay(archive.fragments(day), speed))
         for day in archive.dates[:debates]
@@ -199,10 +198,10 @@ def load(debates: int, speed: float, minutes: float) -> None:
 @click.option("--queries", default=50, type=click.IntRange(1, 1000))
 def search(paths: tuple[Path, ...], one_in: int, queries: int) -> None:
     """Compare building and searching a sample of these documents with the paper's recipe."""
-    from core.corpora.elecdeb import Archive
+    from debatewatch.benchmarks.search import compare_search
+    from debatewatch.core.corpora.elecdeb import Archive
+    from debatewatch.kb.document_files import read_documents
     from debatewatch.settings import load_settings
-    from kb.document_files import read_documents
-    from ray_jobs.evaluation.search_quality import compare_search
 
     archive = Archive(load_settings().data)
     for row in compare_search(archive, read_documents(paths), one_in=one_in, queries=queries):
@@ -213,8 +212,8 @@ def search(paths: tuple[Path, ...], one_in: int, queries: int) -> None:
 @click.option("--passages", default=1_870_000, type=click.IntRange(1))
 def scale(passages: int) -> None:
     """Build and search a temporary index of synthetic passages and vectors."""
-    from core.folders import cache_folder
-    from ray_jobs.evaluation.scale import measure_scale
+    from debatewatch.benchmarks.scale import measure_scale
+    from debatewatch.core.folders import cache_folder
 
     cache_folder().mkdir(parents=True, exist_ok=True)
     print_json(measure_scale(passages, cache_folder()))

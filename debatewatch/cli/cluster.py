@@ -5,8 +5,8 @@ import signal
 
 import click
 
-from core.errors import DebatewatchError
-from debatewatch.cli.serving import PORT
+from debatewatch.cli.servers import PORT
+from debatewatch.core.errors import DebatewatchError
 
 log = logging.getLogger(__name__)
 
@@ -21,8 +21,8 @@ def cluster(port: int, job_port: int, join: bool, cpus: int | None, gpus: int | 
     """Run a one-machine Ray cluster, on loopback and behind a token, until Ctrl-C."""
     import shlex
 
+    from debatewatch.ray_jobs.cluster import start_node, token_file
     from debatewatch.settings import load_settings
-    from ray_jobs.cluster import start_node, token_file
 
     home = load_settings().home
     # A shell starts background jobs with SIGINT ignored.

@@ -7,10 +7,11 @@ from typing import Any
 
 import click
 
-from core.errors import DebatewatchError
-from core.records import UNVALIDATED_TYPES, Result
 from debatewatch import api
 from debatewatch.cli.options import as_json, print_json, print_text, transcript_options
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.records import Result
+from debatewatch.monitor import Monitor
 
 log = logging.getLogger(__name__)
 
@@ -18,8 +19,7 @@ log = logging.getLogger(__name__)
 def _describe(result: Result) -> str:
     kind = result.type.replace("_", " ")
     lines = [f"[{result.seq}] {result.speaker or '?'}: {result.text}"]
-    chance = "not validated" if result.type in UNVALIDATED_TYPES else f"{result.probability:.0%}"
-    lines.append(f"    possible {kind}, {chance}")
+    lines.append(f"    possible {kind}, {result.priority:.0%}")
     lines += [f"    {result.explanation.text}"] if result.explanation else []
     lines += [f"    see: {each.title} ({each.date or 'undated'})" for each in result.evidence[:1]]
     return "\n".join(lines)
@@ -36,7 +36,9 @@ def analyze(id: str | None, as_json: bool, **reading: Any) -> None:
     read = api.open_transcript(**reading)
     log.info("Evidence will be dated before %s", read.date)
     total, flags = sum(1 for _ in read.sentences()), 0
-    results = api.results_of(read, id)
+    results = Monitor.load().analyze_sentences(
+        read.sentences(), date=read.date, id=id or read.default_id
+    )
     for result in tqdm(
         results, total=total, unit=" sentences", disable=sys.stdout.isatty() or None
     ):
@@ -70,10 +72,10 @@ def transcript(as_json: bool, **reading: Any) -> None:
 @click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="A file to write.")
 def export(id: str, format: Any, output: Path | None) -> None:
     """Write a stored debate to standard output or a file."""
+    from debatewatch.desk import exports
     from debatewatch.settings import load_settings
-    from streams import exports
-    from streams.store.database import Database
-    from streams.store.debates import get_debate
+    from debatewatch.streams.store.database import Database
+    from debatewatch.streams.store.debates import get_debate
 
     database = Database(load_settings().home)
     get_debate(database, id)
@@ -94,8 +96,8 @@ def export(id: str, format: Any, output: Path | None) -> None:
 def errors(id: str | None, as_json: bool) -> None:
     """List the dead letters: messages and sentences that failed."""
     from debatewatch.settings import load_settings
-    from streams.store.database import Database
-    from streams.store.results import dead_letters
+    from debatewatch.streams.store.database import Database
+    from debatewatch.streams.store.results import dead_letters
 
     for letter in dead_letters(Database(load_settings().home), id):
         if as_json:
@@ -109,11 +111,11 @@ def errors(id: str | None, as_json: bool) -> None:
 @click.option("--published", is_flag=True, help="Print the publication feed: confirmed flags only.")
 def reviews(id: str, published: bool) -> None:
     """Print every decision on a stored debate as JSON Lines, oldest first."""
+    from debatewatch.desk import publication
+    from debatewatch.desk.reviews import history
     from debatewatch.settings import load_settings
-    from streams import publication
-    from streams.store.database import Database
-    from streams.store.debates import get_debate
-    from streams.store.reviews import history
+    from debatewatch.streams.store.database import Database
+    from debatewatch.streams.store.debates import get_debate
 
     database = Database(load_settings().home)
     get_debate(database, id)

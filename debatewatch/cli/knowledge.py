@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from core.errors import DebatewatchError
 from debatewatch import api
 from debatewatch.cli.options import as_json, print_json, print_text
+from debatewatch.core.errors import DebatewatchError
 
 if TYPE_CHECKING:
-    from kb.build import BuildReport
+    from debatewatch.kb.build import BuildReport
 
 log = logging.getLogger(__name__)
 
@@ -42,11 +42,11 @@ def _build(
     prune: bool = False,
     use_ray: bool | None = None,
 ) -> "BuildReport":
+    from debatewatch.kb.build import build
+    from debatewatch.kb.document_files import read_documents
+    from debatewatch.kb.starter import starter_documents
+    from debatewatch.ray_jobs.kb_build import embed
     from debatewatch.settings import load_settings
-    from kb.build import build
-    from kb.document_files import read_documents
-    from kb.starter import starter_documents
-    from ray_jobs.embedding import embed
 
     settings = load_settings()
     report = build(
@@ -90,8 +90,8 @@ def build(
 @as_json
 def stats(embedder: str | None, as_json: bool) -> None:
     """Describe each collection."""
+    from debatewatch.kb.indexes import open_index
     from debatewatch.settings import load_settings
-    from kb.opening import open_index
 
     index = open_index(load_settings().location(embedder))
     log.info("Knowledge base %s", index.version)
@@ -124,7 +124,7 @@ def search(
 
 def _debates(sources: Sequence[str], date: str | None) -> dict[datetime.date, list[str]]:
     """The sentences of each day's debates; of the whole archive if there are no sources."""
-    from core.corpora.elecdeb import Archive
+    from debatewatch.core.corpora.elecdeb import Archive
     from debatewatch.settings import load_settings
 
     debates: dict[datetime.date, list[str]] = {}
@@ -150,9 +150,9 @@ def mine(
     entities: int | None,
 ) -> None:
     """Find the names and topics in transcripts, or in the archive, for `kb collect --seeds`."""
-    from core.folders import cache_folder
-    from kb.collectors.seeds import Seeds
-    from ray_jobs.mining import mine_entities, mine_topics
+    from debatewatch.core.folders import cache_folder
+    from debatewatch.kb.collectors.seeds import Seeds
+    from debatewatch.ray_jobs.seeds import mine_entities, mine_topics
 
     debates = _debates(transcripts, date)
     names = mine_entities(debates, entity_model)[:entities]
@@ -181,10 +181,10 @@ def collect(
     no_build: bool,
 ) -> None:
     """Gather documents from Wikipedia, GovInfo and the other sources, then index them."""
-    from core.folders import cache_folder
+    from debatewatch.core.folders import cache_folder
+    from debatewatch.kb.collectors import run
+    from debatewatch.kb.collectors.seeds import SHIPPED_SEEDS, load_seeds
     from debatewatch.settings import load_settings
-    from kb.collectors import run
-    from kb.collectors.seeds import SHIPPED_SEEDS, load_seeds
 
     if unknown := set(sources) - set(run.SOURCES):
         raise click.UsageError(f"No source is named {min(unknown)}. Use {', '.join(run.SOURCES)}.")
@@ -195,7 +195,7 @@ def collect(
     }
     sources, seeded = sources or run.SOURCES, load_seeds(seeds or SHIPPED_SEEDS)
     if seeds is None and keys["govinfo"] and "govinfo" in sources:
-        from ray_jobs.mining import mine_topics
+        from debatewatch.ray_jobs.seeds import mine_topics
 
         topics = mine_topics(_debates((), None), _TOPIC_MODEL, cache_folder() / "topics")
         seeded = seeded.model_copy(update={"topics": tuple(topics)})

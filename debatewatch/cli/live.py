@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from debatewatch.cli.options import speech_options
-from debatewatch.cli.serving import PORT, chosen_servers, stream_options
+from debatewatch.cli.servers import PORT, chosen_servers, stream_options
 
 if TYPE_CHECKING:
     from debatewatch.settings import Settings
-    from streams.feed import Source
+    from debatewatch.streams.feed import Source
 
 log = logging.getLogger(__name__)
 
 
 def _live_source(settings: "Settings", options: dict[str, Any]) -> "Source":
-    from streams.sources import lines
+    from debatewatch.streams.sources import lines
 
     given = [name for name in ("file", "http", "kafka", "audio") if options[name]]
     if len(given) > 1:
@@ -29,19 +29,19 @@ def _live_source(settings: "Settings", options: dict[str, Any]) -> "Source":
             lines.growing_file, path=options["file"], columns=options["columns"]
         )
     if options["http"]:
-        from streams.listening import Listener
-        from streams.sources.http import http_endpoint
+        from debatewatch.streams.listener import Listener
+        from debatewatch.streams.sources.http import http_endpoint
 
         listener = Listener(options["http"], options["host"], settings.token.get_secret_value())
         return functools.partial(http_endpoint, listener=listener)
     if options["kafka"]:
-        from streams.sources.topic import input_topic
+        from debatewatch.streams.sources.topic import input_topic
 
         if (cluster := settings.cluster()) is None:
             raise click.UsageError("--kafka needs DEBATEWATCH_KAFKA set to a broker's address.")
         return functools.partial(input_topic, cluster=cluster)
     if options["audio"]:
-        from streams.sources.audio import transcribed_audio
+        from debatewatch.streams.sources.audio import transcribed_audio
 
         return functools.partial(
             transcribed_audio, location=options["audio"], model=options["whisper"]
@@ -67,12 +67,12 @@ def _live_source(settings: "Settings", options: dict[str, Any]) -> "Source":
 @stream_options
 def live(id: str, date: str | None, silence: float | None, **options: Any) -> None:
     """Take a debate as it is spoken, by default from standard input. --date defaults to today."""
-    from core.dates import parse_day
-    from core.transcripts.speakers import Cast
-    from debatewatch.monitoring import monitor
+    from debatewatch.core.dates import parse_day
+    from debatewatch.core.transcripts.speakers import Cast
+    from debatewatch.runner import take_in
     from debatewatch.settings import load_settings
-    from streams.store.database import Database
-    from streams.store.debates import Debate, find_debate
+    from debatewatch.streams.store.database import Database
+    from debatewatch.streams.store.debates import Debate, find_debate
 
     settings = load_settings()
     source = _live_source(settings, options)
@@ -84,7 +84,7 @@ def live(id: str, date: str | None, silence: float | None, **options: Any) -> No
     cast = Cast(renames=options["speakers"], moderators=options["moderators"])
     debate = Debate(id, day or datetime.date.today(), cast)
     log.info("Taking in %s, with evidence dated before %s", id, debate.date)
-    monitor(
+    take_in(
         settings,
         debate,
         source,

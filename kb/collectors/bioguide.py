@@ -8,9 +8,9 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
-from core.errors import DebatewatchError
-from kb.collectors.hindsight import latest_year
-from kb.documents import Document
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.kb.collectors.hindsight import latest_year
+from debatewatch.kb.documents import Document
 
 _FIRST_YEAR = 1933
 

@@ -3,8 +3,8 @@
 import datetime
 from collections.abc import Iterator
 
-from kb.collectors.web import NotFoundError, Web
-from kb.documents import Document
+from debatewatch.kb.collectors.web import NotFoundError, Web
+from debatewatch.kb.documents import Document
 
 _FIRST_YEAR = 2009
 _VARIABLES = {

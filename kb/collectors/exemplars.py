@@ -4,11 +4,11 @@ import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from core.corpora.elecdeb import Archive
-from core.corpora.origins import LOGIC, MAFALDA
-from core.corpora.outside import logic, mafalda
-from core.corpora.overlap import Overlap, words_of
-from kb.documents import Document
+from debatewatch.core.corpora.elecdeb import Archive
+from debatewatch.core.corpora.origins import LOGIC, MAFALDA
+from debatewatch.core.corpora.outside import logic, mafalda
+from debatewatch.core.corpora.overlap import Overlap, words_of
+from debatewatch.kb.documents import Document
 
 _CORPORA = (
     (logic, "LOGIC (Jin et al. 2022)", LOGIC.url),

@@ -6,10 +6,10 @@ import urllib.parse
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from core.html_text import lines_of, parse_page
-from kb.collectors.seeds import Topic
-from kb.collectors.web import NotFoundError, Web
-from kb.documents import MAX_TEXT_CHARACTERS, Document
+from debatewatch.core.html_text import lines_of, parse_page
+from debatewatch.kb.collectors.seeds import Topic
+from debatewatch.kb.collectors.web import NotFoundError, Web
+from debatewatch.kb.documents import MAX_TEXT_CHARACTERS, Document
 
 _RESULTS_PER_TOPIC = 15
 _YEARS = 5

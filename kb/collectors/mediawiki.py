@@ -8,8 +8,8 @@ import more_itertools
 import mwparserfromhell
 import tenacity
 
-from core.errors import DebatewatchError
-from kb.collectors.web import Web
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.kb.collectors.web import Web
 
 # TextExtracts gives at most 20 introductions a reply.
 _INTRODUCTIONS_PER_REQUEST = 20

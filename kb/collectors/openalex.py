@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from kb.collectors.web import Web
-from kb.documents import Document
+from debatewatch.kb.collectors.web import Web
+from debatewatch.kb.documents import Document
 
 _SEARCHES = ("fallacy political debate", "informal fallacies argumentation", "political rhetoric")
 _RELEVANT = re.compile(r"fallac|argumentation|rhetoric|political discourse", re.IGNORECASE)

@@ -8,16 +8,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
-from tqdm import tqdm
-
-from core.errors import DebatewatchError
-from core.folders import publishing
-from kb.collectors import bioguide, census, govinfo, openalex, udhr, wikipedia
-from kb.collectors.exemplars import exemplars
-from kb.collectors.mediawiki import Wikipedia
-from kb.collectors.seeds import Seeds
-from kb.collectors.web import Service, Web
-from kb.documents import Document
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.folders import publishing
+from debatewatch.core.progress import progress_bar
+from debatewatch.kb.collectors import bioguide, census, govinfo, openalex, udhr, wikipedia
+from debatewatch.kb.collectors.exemplars import exemplars
+from debatewatch.kb.collectors.mediawiki import Wikipedia
+from debatewatch.kb.collectors.seeds import Seeds
+from debatewatch.kb.collectors.web import Service, Web
+from debatewatch.kb.documents import Document
 
 SERVICES = {
     "wikipedia": Service("https://en.wikipedia.org/w/api.php", 3),
@@ -122,7 +121,7 @@ def _collect(plan: Plan, source: str) -> Outcome:
     problem, destination = None, plan.folder / source
     with publishing(destination) as draft:
         try:
-            _write(tqdm(_COLLECTORS[source](plan), source, unit=" documents"), draft, seen)
+            _write(progress_bar(_COLLECTORS[source](plan), source, unit=" documents"), draft, seen)
         except DebatewatchError as error:
             problem = str(error)
         except (LookupError, TypeError, ValueError, AttributeError) as error:

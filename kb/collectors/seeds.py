@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from core.errors import DebatewatchError, describe
-from core.records import Record
+from debatewatch.core.errors import DebatewatchError, describe
+from debatewatch.core.records import Record
 
 SHIPPED_SEEDS = Path(__file__).with_name("seeds.json")
 EntityKind = Literal["person", "organisation", "event", "place"]

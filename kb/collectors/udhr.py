@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from core.html_text import lines_of, parse_page
-from kb.collectors.web import Web
-from kb.documents import Document
+from debatewatch.core.html_text import lines_of, parse_page
+from debatewatch.kb.collectors.web import Web
+from debatewatch.kb.documents import Document
 
 URL = "https://www.un.org/en/about-us/universal-declaration-of-human-rights"
 _LAST_ARTICLE = "30"

@@ -12,7 +12,7 @@ from requests_cache import CachedSession
 from requests_ratelimiter import LimiterAdapter
 from urllib3 import Retry
 
-from core.errors import DebatewatchError
+from debatewatch.core.errors import DebatewatchError
 
 _KEY_PARAMETERS = ("api_key", "key")
 _TIMEOUT_SECONDS = 60

@@ -7,10 +7,10 @@ import re
 import urllib.parse
 from collections.abc import Iterable, Iterator, Sequence
 
-from kb.collectors.hindsight import latest_year
-from kb.collectors.mediawiki import Page, Wikipedia
-from kb.collectors.seeds import Entity
-from kb.documents import UNDATED_COLLECTIONS, Document
+from debatewatch.kb.collectors.hindsight import latest_year
+from debatewatch.kb.collectors.mediawiki import Page, Wikipedia
+from debatewatch.kb.collectors.seeds import Entity
+from debatewatch.kb.documents import UNDATED_COLLECTIONS, Document
 
 _COLLECTIONS = {
     "person": "people",

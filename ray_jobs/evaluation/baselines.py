@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from core.corpora.elecdeb_labels import LabelledDebate
-from core.records import Relation
-from ray_jobs.evaluation.metrics import Predictions, Truth, best_threshold
+from debatewatch.core.corpora.elecdeb_labels import LabelledDebate
+from debatewatch.core.records import Relation
+from debatewatch.ray_jobs.evaluation.metrics import Predictions, Truth, best_threshold
 
 Debates = Sequence[LabelledDebate]
 

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
-from core.corpora.arguments import Argument, flee_the_flaw
-from core.corpora.elecdeb_labels import letters_and_digits
-from core.corpora.overlap import words_of
-from core.explanations.explainer import Explains
-from core.explanations.templates import NONE_FITS, PATTERNS, SLOTS
+from debatewatch.core.corpora.arguments import Argument, flee_the_flaw
+from debatewatch.core.corpora.elecdeb_labels import letters_and_digits
+from debatewatch.core.corpora.overlap import words_of
+from debatewatch.core.explanations.explainer import Explains
+from debatewatch.core.explanations.templates import NONE_FITS, PATTERNS, SLOTS
+from debatewatch.core.progress import progress_bar
 
 Answer = tuple[int | None, dict[str, str]]
 # Robbani et al. 2024: table 4, then tables 1 and 2.
@@ -61,7 +61,9 @@ def measures(answers: Sequence[Answer], *golds: Sequence[Answer]) -> dict[str, f
 
 
 def answers_of(explainer: Explains, arguments: Sequence[Argument]) -> list[Answer]:
-    found = (explainer.explain(each.text, each.type) for each in tqdm(arguments, "Explaining"))
+    found = (
+        explainer.explain(each.text, each.type) for each in progress_bar(arguments, "Explaining")
+    )
     return [(each.template, each.slots) for each in found]
 
 

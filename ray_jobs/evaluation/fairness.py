@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import average_precision_score
 
-from core.corpora.elecdeb_labels import LabelledDebate
-from core.models.neutral_text import as_caption
-from ray_jobs.evaluation.metrics import Array, Predictions, Truth
+from debatewatch.core.corpora.elecdeb_labels import LabelledDebate
+from debatewatch.core.models.neutral_text import as_caption
+from debatewatch.ray_jobs.evaluation.metrics import Array, Predictions, Truth
 
 _DEMOCRATS = """Kennedy Carter Mondale Ferraro Dukakis Bentsen Clinton Gore Lieberman Kerry Edwards
 Obama Biden Harris Kaine""".split()

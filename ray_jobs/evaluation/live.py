@@ -6,29 +6,39 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
-from tqdm import tqdm
 
-from core.analysis import Analysis
-from core.corpora.elecdeb import Archive, Split
-from core.corpora.elecdeb_labels import LabelledDebate, load_split
-from core.models.detector import Detector
-from core.records import FALLACY_TYPES, Result
-from ray_jobs.evaluation import baselines, fairness
-from ray_jobs.evaluation.metrics import Predictions, Truth, best_threshold, relation_f1, score
+from debatewatch.core.analysis import Analysis
+from debatewatch.core.corpora.elecdeb import Archive, Split
+from debatewatch.core.corpora.elecdeb_labels import LabelledDebate, load_split
+from debatewatch.core.models.detector import Detector
+from debatewatch.core.progress import progress_bar
+from debatewatch.core.records import CORPUS_TYPES, Result
+from debatewatch.ray_jobs.evaluation import baselines, fairness
+from debatewatch.ray_jobs.evaluation.metrics import (
+    Predictions,
+    Truth,
+    best_threshold,
+    relation_f1,
+    score,
+)
 
 Results = Sequence[Sequence[Result]]
 
 
 def _analyse(analysis: Analysis, debates: Sequence[LabelledDebate]) -> Results:
     return [
-        list(tqdm(analysis.run(each.windows()), f"Analysing {each.date}", len(each.sentences)))
+        list(
+            progress_bar(
+                analysis.run(each.windows()), f"Analysing {each.date}", len(each.sentences)
+            )
+        )
         for each in debates
     ]
 
 
 def _predictions(results: Results, threshold: float) -> Predictions:
     flat = [result for debate in results for result in debate]
-    types = np.array([FALLACY_TYPES.index(result.type) for result in flat])
+    types = np.array([CORPUS_TYPES.index(result.type) for result in flat])
     return Predictions(np.array([result.probability for result in flat]), types, threshold)
 
 

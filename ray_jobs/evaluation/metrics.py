@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import average_precision_score
 
-from core.corpora.elecdeb_labels import LabelledDebate
-from core.records import FALLACY_TYPES, Relation
+from debatewatch.core.corpora.elecdeb_labels import LabelledDebate
+from debatewatch.core.records import CORPUS_TYPES, Relation
 
 Array = NDArray[Any]
 NO_FALLACY = -1
@@ -19,7 +19,7 @@ _CALIBRATION_BINS = 10
 
 @dataclass(frozen=True)
 class Predictions:
-    """One entry for each sentence. Types are positions in `FALLACY_TYPES`."""
+    """One entry for each sentence. Types are positions in `CORPUS_TYPES`."""
 
     probabilities: Array
     types: Array
@@ -36,7 +36,7 @@ class Truth:
         rows = [
             (
                 number,
-                FALLACY_TYPES.index(each.fallacies[seq].type)
+                CORPUS_TYPES.index(each.fallacies[seq].type)
                 if seq in each.fallacies
                 else NO_FALLACY,
             )
@@ -96,7 +96,7 @@ def _measures(truth: Truth, predicted: Predictions, rows: Array) -> dict[str, fl
         "average_precision": float(average_precision_score(actual, chances)),
         "f1": _f1(actual, chances >= predicted.threshold),
         "precision_at_20": float(np.mean(tops)),
-        "type_macro_f1": macro(confusion(*types, len(FALLACY_TYPES)))["F1"],
+        "type_macro_f1": macro(confusion(*types, len(CORPUS_TYPES)))["F1"],
         "calibration_error": calibration_error(actual, chances),
     }
 

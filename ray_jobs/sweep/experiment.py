@@ -17,11 +17,11 @@ from pydantic import (
     model_validator,
 )
 
-from core.analysis import Effort
-from core.errors import DebatewatchError, describe
-from core.records import Record
-from core.text_files import decode
-from kb.configurations import Configuration, configurations
+from debatewatch.core.errors import DebatewatchError, describe
+from debatewatch.core.evidence import Effort
+from debatewatch.core.records import Record
+from debatewatch.core.text_files import decode
+from debatewatch.kb.configurations import Configuration, configurations
 
 Task = Literal["detection", "classification", "relations", "propaganda"]
 Protocol = Literal["paper", "live"]
@@ -127,7 +127,7 @@ def _read(file: Path) -> dict[str, Any]:
 
 
 def load_experiment(preset: str, file: Path | None, options: Mapping[str, Any]) -> Experiment:
-    text = (resources.files("ray_jobs.sweep") / "presets" / f"{preset}.toml").read_text("utf-8")
+    text = (resources.files(__package__) / "presets" / f"{preset}.toml").read_text("utf-8")
     try:
         return Experiment(**tomllib.loads(text) | (_read(file) if file else {}) | dict(options))
     except ValidationError as error:

@@ -3,9 +3,9 @@
 import hashlib
 from typing import Literal
 
-from core.analysis import Effort
-from core.records import Record
-from kb.configurations import Configuration
+from debatewatch.core.evidence import Effort
+from debatewatch.core.records import Record
+from debatewatch.kb.configurations import Configuration
 
 Method = Literal["encoder", "zero-shot", "few-shot", "lora"]
 

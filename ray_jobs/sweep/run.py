@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from core.errors import DebatewatchError
-from core.formats import Manifest
-from core.sweep_reports import REPORT_FOLDER, SweepReport, report_folder
-from kb.location import Location
-from kb.opening import open_index
-from ray_jobs.cluster import connected
-from ray_jobs.sweep.datasets import Datasets, Name
-from ray_jobs.sweep.experiment import Experiment
-from ray_jobs.sweep.progress import Progress
-from ray_jobs.sweep.report import write_report
-from ray_jobs.sweep.stages import Inputs
-from ray_jobs.sweep.storage import Storage
-from ray_jobs.sweep.workshop import Workshop
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.formats import Manifest
+from debatewatch.core.sweep_reports import REPORT_FOLDER, SweepReport, report_folder
+from debatewatch.kb.indexes import open_index
+from debatewatch.kb.location import Location
+from debatewatch.ray_jobs.cluster import connected
+from debatewatch.ray_jobs.sweep.data.datasets import Datasets, Name
+from debatewatch.ray_jobs.sweep.experiment import Experiment
+from debatewatch.ray_jobs.sweep.report.files import write_report
+from debatewatch.ray_jobs.sweep.search.progress import Progress
+from debatewatch.ray_jobs.sweep.search.stages import Inputs
+from debatewatch.ray_jobs.sweep.storage import Storage
+from debatewatch.ray_jobs.sweep.workshop import Workshop
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +91,7 @@ def run_sweep(name: str, experiment: Experiment, around: Surroundings) -> SweepR
         log.info("%d jobs are finished already. Starting the rest.", len(progress.outcomes))
         locations = {embedder: around.locate(embedder) for embedder in progress.inputs.indexes}
         with connected(around.home):
-            from ray_jobs.sweep.tuning import Shares, run_jobs
+            from debatewatch.ray_jobs.sweep.search.tuner import Shares, run_jobs
 
             workshop = Workshop(shared, locations, frozenset(around.trusted))
             run_jobs(progress, workshop, Shares(around.encoder_gpus, around.decoder_gpus), own)

@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 from pyarrow import ArrowException, fs
 from pydantic import BaseModel, ValidationError
 
-from core.errors import DebatewatchError, describe
+from debatewatch.core.errors import DebatewatchError, describe
 
 Stored = TypeVar("Stored", bound=BaseModel)
 

@@ -2,8 +2,8 @@
 
 import time
 
-from ray_jobs.sweep.jobs import Job, Outcome, Trial
-from ray_jobs.sweep.workshop import Workshop
+from debatewatch.ray_jobs.sweep.jobs import Job, Outcome, Trial
+from debatewatch.ray_jobs.sweep.workshop import Workshop
 
 
 def run_job(workshop: Workshop, job: Job, node: str, gpus: tuple[str, ...] = ()) -> None:
@@ -12,12 +12,12 @@ def run_job(workshop: Workshop, job: Job, node: str, gpus: tuple[str, ...] = ())
         return
     score, tokens = 0.0, 0
     if isinstance(job, Trial):
-        from ray_jobs.sweep.trying import run_trial
+        from debatewatch.ray_jobs.sweep.models.trial import run_trial
 
         started = time.perf_counter()
         score, tokens = run_trial(workshop, job)
     else:
-        from ray_jobs.sweep.retrieving import retrieve
+        from debatewatch.ray_jobs.sweep.data.passages import retrieve
 
         started = time.perf_counter()
         retrieve(workshop, job)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from kb.location import Location
-from ray_jobs.sweep.storage import Storage
+from debatewatch.kb.location import Location
+from debatewatch.ray_jobs.sweep.storage import Storage
 
 
 @dataclass(frozen=True)

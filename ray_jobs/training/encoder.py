@@ -9,12 +9,12 @@ import more_itertools
 import torch
 from torch.nn import functional
 
-from core.models.neutral_text import STAND_IN, as_caption, neutral_text
-from core.records import FALLACY_TYPES
-from ray_jobs.training.examples import Example
-from ray_jobs.training.loop import batched_by_length
-from ray_jobs.training.lora import Adapted
-from ray_jobs.training.recipe import Recipe
+from debatewatch.core.models.neutral_text import STAND_IN, as_caption, neutral_text
+from debatewatch.core.records import CORPUS_TYPES
+from debatewatch.ray_jobs.training.examples import Example
+from debatewatch.ray_jobs.training.loop import batched_by_length
+from debatewatch.ray_jobs.training.lora import Adapted
+from debatewatch.ray_jobs.training.recipe import Recipe
 
 _COMPONENTS = ("claim", "premise")
 _IGNORED = -100
@@ -25,7 +25,7 @@ _STAND_INS = (STAND_IN,) * 4 + tuple("Okafor Larsen Patel Moreno Novak Chen Weis
 class MultiTaskEncoder(Adapted):
     def __init__(self, recipe: Recipe, subtypes: Sequence[str]) -> None:
         # Other corpora draw the line elsewhere, so they have a second output of their own.
-        sizes = {"fallacy": 2, "types": len(FALLACY_TYPES), "subtypes": len(subtypes)}
+        sizes = {"fallacy": 2, "types": len(CORPUS_TYPES), "subtypes": len(subtypes)}
         super().__init__(recipe, sizes | {"components": len(_COMPONENTS), "span": 1})
         self.subtypes = list(subtypes)
 
@@ -46,7 +46,7 @@ class MultiTaskEncoder(Adapted):
         tokens, states, vectors = self.read([example.text for example in batch])
         logits = {name: head(vectors).float() for name, head in self.heads.items()}
         fallacies = [example.fallacy for example in batch]
-        types = self.target([FALLACY_TYPES.index(f.type) if f else _IGNORED for f in fallacies])
+        types = self.target([CORPUS_TYPES.index(f.type) if f else _IGNORED for f in fallacies])
         subtypes = self.target(
             [self.subtypes.index(f.subtype) if f and f.subtype else _IGNORED for f in fallacies]
         )

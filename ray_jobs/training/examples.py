@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from core.corpora.elecdeb_labels import Fallacy, LabelledDebate
+from debatewatch.core.corpora.elecdeb_labels import Fallacy, LabelledDebate
 
 
 @dataclass(frozen=True)

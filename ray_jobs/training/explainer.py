@@ -10,19 +10,23 @@ import safetensors.torch
 import torch
 from torch.nn import functional
 
-from core.corpora.arguments import Argument, flee_the_flaw, model_labelled, model_written
-from core.corpora.elecdeb import Archive
-from core.corpora.elecdeb_labels import letters_and_digits, load_split
-from core.explanations.explainer import QUESTIONS, ExplainerManifest
-from core.explanations.spans import LONGEST_SLOT_WORDS, Word, model_input, words_in
-from core.explanations.templates import PATTERNS, SLOTS
-from core.folders import publishing
-from core.models.graph import ENCODER_FOLDER, HEADS_FILE
-from core.models.neutral_text import as_caption
-from core.records import ARGUMENT_TYPES
-from ray_jobs.training.loop import run_folder
-from ray_jobs.training.lora import Adapted
-from ray_jobs.training.recipe import ExplainerRecipe
+from debatewatch.core.corpora.arguments import (
+    Argument,
+    flee_the_flaw,
+    model_labelled,
+    model_written,
+)
+from debatewatch.core.corpora.elecdeb import Archive
+from debatewatch.core.corpora.elecdeb_labels import letters_and_digits, load_split
+from debatewatch.core.explanations.explainer import QUESTIONS, ExplainerManifest
+from debatewatch.core.explanations.spans import LONGEST_SLOT_WORDS, Word, model_input, words_in
+from debatewatch.core.explanations.templates import EXPLAINED_TYPES, PATTERNS, SLOTS
+from debatewatch.core.folders import publishing
+from debatewatch.core.models.heads import ENCODER_FOLDER, HEADS_FILE
+from debatewatch.core.models.neutral_text import as_caption
+from debatewatch.ray_jobs.training.loop import run_folder
+from debatewatch.ray_jobs.training.lora import Adapted
+from debatewatch.ray_jobs.training.recipe import ExplainerRecipe
 
 _CLOSE_ENOUGH = 0.65
 _PLAIN_SENTENCES = 120
@@ -44,7 +48,7 @@ def closest_span(text: str, words: Sequence[Word], slot: str) -> tuple[int, int]
 class _Model(Adapted):
     def __init__(self, recipe: ExplainerRecipe) -> None:
         # The questions have one answer that all types share, and a correction for each type.
-        kinds = len(ARGUMENT_TYPES) + 1
+        kinds = len(EXPLAINED_TYPES) + 1
         super().__init__(
             recipe, {"types": kinds, "questions": QUESTIONS * kinds, "slots": 2 * len(SLOTS)}
         )
@@ -68,7 +72,10 @@ class _Model(Adapted):
         if argument.type is None or not PATTERNS[argument.type].effects:
             return vector.new_zeros(())
         answers = self.heads["questions"](vector).float().view(-1, QUESTIONS)
-        own, effect = answers[0] + answers[1 + ARGUMENT_TYPES.index(argument.type)], argument.effect
+        own, effect = (
+            answers[0] + answers[1 + EXPLAINED_TYPES.index(argument.type)],
+            argument.effect,
+        )
         truth = [1.0, float(effect[0] == "+"), float(effect[1:] == "good")] if effect else [0.0]
         return functional.binary_cross_entropy_with_logits(
             own[: len(truth)], self.target(truth), reduction="sum"
@@ -76,7 +83,7 @@ class _Model(Adapted):
 
     def loss(self, batch: Sequence[Argument]) -> torch.Tensor:
         tokens, states, vectors = self.read([model_input(each.text) for each in batch])
-        kinds = self.target([(*ARGUMENT_TYPES, None).index(each.type) for each in batch])
+        kinds = self.target([(*EXPLAINED_TYPES, None).index(each.type) for each in batch])
         types = self.heads["types"](vectors).float()
         total = 0.5 * functional.cross_entropy(types, kinds, reduction="sum")
         for row, argument in enumerate(batch):

@@ -11,7 +11,9 @@ import safetensors.numpy
 import torch
 from huggingface_hub import hf_hub_download
 
-from core.models.graph import GRAPH_FILE, Floats, GraphManifest, HubModel, Placement
+from debatewatch.core.models.compiler import GRAPH_FILE, GraphManifest, Placement
+from debatewatch.core.models.heads import Floats
+from debatewatch.core.models.hub import HubModel
 
 
 def pin(name: str) -> HubModel:

@@ -10,15 +10,16 @@ from sklearn.isotonic import isotonic_regression
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
-from tqdm import tqdm
 
-from core.corpora.elecdeb_labels import LabelledDebate
-from core.models.detector import OperatingPoint, infer_relations, reading_of
-from core.models.features import RELATION_CLASSES, Reading, pair_features
-from core.models.graph import CompiledGraph, Floats, Heads
-from core.models.neutral_text import neutral_text
-from core.records import WORDS_PER_SECOND, Window
-from ray_jobs.evaluation.metrics import Array, Truth, relation_f1
+from debatewatch.core.corpora.elecdeb_labels import LabelledDebate
+from debatewatch.core.models.detector import OperatingPoint, infer_relations, reading_of
+from debatewatch.core.models.features import RELATION_CLASSES, Reading, pair_features
+from debatewatch.core.models.graph import CompiledGraph
+from debatewatch.core.models.heads import Floats, Heads
+from debatewatch.core.models.neutral_text import neutral_text
+from debatewatch.core.progress import progress_bar
+from debatewatch.core.records import WORDS_PER_SECOND, Window
+from debatewatch.ray_jobs.evaluation.metrics import Array, Truth, relation_f1
 
 _PROJECTED = 32
 _FLAGS_PER_HOUR = (5, 10, 20, 30, 45, 60, 90)
@@ -43,7 +44,7 @@ def encode(
     file = cache / f"{debate.date}.npy"
     if not file.exists():
         vectors = np.stack(
-            [encoder(each).mean(0) for each in tqdm(texts, f"Encoding {debate.date}")]
+            [encoder(each).mean(0) for each in progress_bar(texts, f"Encoding {debate.date}")]
         )
         np.save(cache / "partial.npy", vectors)
         (cache / "partial.npy").replace(file)

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from core.errors import DebatewatchError
+from debatewatch.core.errors import DebatewatchError
 
 
 @contextlib.contextmanager

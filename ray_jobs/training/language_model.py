@@ -9,8 +9,8 @@ import torch
 import transformers
 from torch.nn.utils.rnn import pad_sequence
 
-from ray_jobs.training.hub import loading
-from ray_jobs.training.loop import DEVICE
+from debatewatch.ray_jobs.training.hub import loading
+from debatewatch.ray_jobs.training.loop import DEVICE
 
 Exchange = tuple[str, str]
 _LONGEST_REPLY_TOKENS = 80

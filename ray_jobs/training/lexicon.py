@@ -6,10 +6,10 @@ import numpy as np
 import scipy.sparse
 from sklearn.linear_model import LogisticRegression
 
-from core.models.graph import Heads
-from core.models.lexicon import terms_of, weighted_terms
-from core.models.neutral_text import neutral_text
-from ray_jobs.training.examples import Example
+from debatewatch.core.models.heads import Heads
+from debatewatch.core.models.lexicon import terms_of, weighted_terms
+from debatewatch.core.models.neutral_text import neutral_text
+from debatewatch.ray_jobs.training.examples import Example
 
 
 def fit_lexicon(examples: Sequence[Example]) -> Heads:

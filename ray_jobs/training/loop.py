@@ -10,9 +10,9 @@ from typing import TypeVar
 import more_itertools
 import torch
 import transformers
-from tqdm import tqdm
 
-from core.records import Record
+from debatewatch.core.progress import progress_bar
+from debatewatch.core.records import Record
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +72,7 @@ def fit(
         schedule.load_state_dict(saved["schedule"])
         done = saved["done"]
 
-    progress = tqdm(steps[done:], "Training", len(steps), initial=done)
+    progress = progress_bar(steps[done:], "Training", len(steps), initial=done)
     for step, batch in enumerate(progress, start=done + 1):
         # Seeding each step makes a resumed run equal to an unbroken one.
         torch.manual_seed(seed + step)

@@ -11,11 +11,11 @@ import safetensors.numpy
 import torch
 import transformers
 
-from core.models.graph import ADAPTER_CONFIG_FILE, ADAPTER_FILE
-from ray_jobs.training.export import export_graph, pin
-from ray_jobs.training.hub import loading
-from ray_jobs.training.loop import Batch, fit
-from ray_jobs.training.recipe import Adaptation
+from debatewatch.core.models.compiler import ADAPTER_CONFIG_FILE, ADAPTER_FILE
+from debatewatch.ray_jobs.training.export import export_graph, pin
+from debatewatch.ray_jobs.training.hub import loading
+from debatewatch.ray_jobs.training.loop import Batch, fit
+from debatewatch.ray_jobs.training.recipe import Adaptation
 
 
 def _encoder(name: str, **options: str) -> Any:

@@ -5,19 +5,19 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
-from core.corpora import outside, propaganda
-from core.corpora.arguments import flee_the_flaw, model_written
-from core.corpora.elecdeb import Archive
-from core.corpora.elecdeb_labels import Fallacy
-from core.corpora.overlap import Overlap
-from core.records import FALLACY_TYPES, FallacyType
-from ray_jobs.training.examples import Example
+from debatewatch.core.corpora import outside, propaganda
+from debatewatch.core.corpora.arguments import flee_the_flaw, model_written
+from debatewatch.core.corpora.elecdeb import Archive
+from debatewatch.core.corpora.elecdeb_labels import Fallacy
+from debatewatch.core.corpora.overlap import Overlap
+from debatewatch.core.records import CORPUS_TYPES, CorpusType
+from debatewatch.ray_jobs.training.examples import Example
 
 # Longer texts are slow to learn from, and unlike a spoken sentence.
 _WORDS = range(3, 36)
 
 
-def _example(text: str, kind: FallacyType | None, words: str | None = None) -> Example:
+def _example(text: str, kind: CorpusType | None, words: str | None = None) -> Example:
     return Example(text, Fallacy(kind, None, words) if kind else None, None, outside=True)
 
 
@@ -43,9 +43,9 @@ def outside_examples(archive: Archive) -> dict[str, list[Example]]:
     }
     corpora["propaganda"] = list(_news(data))
     corpora["model-written"] = [
-        _example(each.text, next((kind for kind in FALLACY_TYPES if kind == each.type), None))
+        _example(each.text, next((kind for kind in CORPUS_TYPES if kind == each.type), None))
         for each in model_written()
-        if each.type is None or (each.type in FALLACY_TYPES and each.slots)
+        if each.type is None or (each.type in CORPUS_TYPES and each.slots)
     ]
     spoken = Overlap.with_debates(archive)
     held_out = Overlap(each.text for each in flee_the_flaw(data, "Dev"))

@@ -8,21 +8,22 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 
-from core.corpora.elecdeb import Archive, split_of
-from core.corpora.elecdeb_labels import LabelledDebate, load_debate
-from core.corpora.overlap import Overlap
-from core.folders import publishing
-from core.models.detector import DetectorManifest
-from core.models.graph import ENCODER_FOLDER, HEADS_FILE, CompiledGraph, Heads
-from core.records import FALLACY_TYPES
-from ray_jobs.evaluation.metrics import Truth, best_threshold
-from ray_jobs.training import heads as fitting
-from ray_jobs.training.encoder import MultiTaskEncoder, train_encoder
-from ray_jobs.training.examples import Example, examples_of
-from ray_jobs.training.lexicon import fit_lexicon
-from ray_jobs.training.loop import run_folder
-from ray_jobs.training.outside_examples import outside_examples
-from ray_jobs.training.recipe import Recipe
+from debatewatch.core.corpora.elecdeb import Archive, split_of
+from debatewatch.core.corpora.elecdeb_labels import LabelledDebate, load_debate
+from debatewatch.core.corpora.overlap import Overlap
+from debatewatch.core.folders import publishing
+from debatewatch.core.models.detector import DetectorManifest
+from debatewatch.core.models.graph import CompiledGraph
+from debatewatch.core.models.heads import ENCODER_FOLDER, HEADS_FILE, Heads
+from debatewatch.core.records import CORPUS_TYPES
+from debatewatch.ray_jobs.evaluation.metrics import Truth, best_threshold
+from debatewatch.ray_jobs.training import heads as fitting
+from debatewatch.ray_jobs.training.encoder import MultiTaskEncoder, train_encoder
+from debatewatch.ray_jobs.training.examples import Example, examples_of
+from debatewatch.ray_jobs.training.lexicon import fit_lexicon
+from debatewatch.ray_jobs.training.loop import run_folder
+from debatewatch.ray_jobs.training.outside_examples import outside_examples
+from debatewatch.ray_jobs.training.recipe import Recipe
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ def _sentence_heads(model: MultiTaskEncoder, examples: Sequence[Example], recipe
         if not name.startswith(("subtypes", "span"))
     }
     counts = collections.Counter(example.fallacy.type for example in examples if example.fallacy)
-    prior = np.log([counts[name] + 1 for name in FALLACY_TYPES])
+    prior = np.log([counts[name] + 1 for name in CORPUS_TYPES])
     damped = heads["types.bias"] - recipe.prior_damping * prior
     return {**heads, "types.bias": damped, **fit_lexicon(examples)}
 

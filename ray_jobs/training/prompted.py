@@ -6,10 +6,10 @@ from pathlib import Path
 
 import more_itertools
 
-from core.corpora.arguments import Argument
-from core.explanations.prompting import Style, answer_of, prompt_of
-from ray_jobs.training.language_model import LanguageModel
-from ray_jobs.training.loop import fit
+from debatewatch.core.corpora.arguments import Argument
+from debatewatch.core.explanations.prompts import Style, answer_of, prompt_of
+from debatewatch.ray_jobs.training.language_model import LanguageModel
+from debatewatch.ray_jobs.training.loop import fit
 
 _LEARNING_RATE = 2e-4
 _BATCH = 4

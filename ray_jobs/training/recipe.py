@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from core.records import Record
+from debatewatch.core.records import Record
 
 
 class Adaptation(Record):

@@ -7,11 +7,11 @@ import safetensors.numpy
 import transformers
 from model2vec.distill import distill
 
-from core.folders import publishing
-from kb.embedders import STATIC_FOLDER, VECTORS_FILE, StaticManifest
-from kb.rerankers import RERANKERS
-from ray_jobs.training.export import export_graph, pin
-from ray_jobs.training.shortening import shorten_classifier
+from debatewatch.core.folders import publishing
+from debatewatch.kb.embedders import STATIC_FOLDER, VECTORS_FILE, StaticManifest
+from debatewatch.kb.rerankers import RERANKERS
+from debatewatch.ray_jobs.training.export import export_graph, pin
+from debatewatch.ray_jobs.training.fused_attention import shorten_classifier
 
 _TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 

@@ -7,11 +7,11 @@ import more_itertools
 import torch
 from sentence_transformers import SentenceTransformer
 
-from core.corpora.elecdeb import Archive, split_of
-from core.corpora.elecdeb_labels import load_debate
-from core.folders import publishing
-from ray_jobs.training.loop import fit, run_folder
-from ray_jobs.training.recipe import RetrieverRecipe
+from debatewatch.core.corpora.elecdeb import Archive, split_of
+from debatewatch.core.corpora.elecdeb_labels import load_debate
+from debatewatch.core.folders import publishing
+from debatewatch.ray_jobs.training.loop import fit, run_folder
+from debatewatch.ray_jobs.training.recipe import RetrieverRecipe
 
 Pair = tuple[str, str]
 _SCALE = 20.0

@@ -8,13 +8,13 @@ import tenacity
 from kafka import KafkaProducer
 from kafka.errors import KafkaError
 
-from core.analysis import Analysis
-from streams.agents import STAGES, Emit
-from streams.events import DeadLetter, Job
-from streams.kafka.cluster import Cluster
-from streams.kafka.collector import collecting
-from streams.kafka.worker import working
-from streams.store.database import Database
+from debatewatch.core.analysis import Analysis
+from debatewatch.streams.agents import STAGES, Emit
+from debatewatch.streams.events import DeadLetter, Job
+from debatewatch.streams.kafka.cluster import Cluster
+from debatewatch.streams.kafka.collector import collecting
+from debatewatch.streams.kafka.worker import working
+from debatewatch.streams.store.database import Database
 
 _SEND_SECONDS = 5
 

@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from pydantic import Field, FilePath, SecretStr
 
-from core.errors import DebatewatchError
-from core.records import Record
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.records import Record
 
-TOPICS = ("input", "sentences", "related", "detected", "results")
+TOPICS = ("input", "sentences", "detected", "results")
 
 # The client logs every retry. What the user must know is raised or logged by its callers.
 logging.getLogger("kafka").setLevel(logging.CRITICAL)

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from filelock import Timeout
 from pydantic import ValidationError
 
-from core.errors import describe
-from streams.events import OUTCOME, unreadable
-from streams.kafka.cluster import Cluster
-from streams.kafka.consuming import consume
-from streams.store.database import Database
-from streams.store.results import save
+from debatewatch.core.errors import describe
+from debatewatch.streams.events import OUTCOME, unreadable
+from debatewatch.streams.kafka.cluster import Cluster
+from debatewatch.streams.kafka.consumer import consume
+from debatewatch.streams.store.database import Database
+from debatewatch.streams.store.results import save
 
 
 def _collect(cluster: Cluster, database: Database, stopping: threading.Event) -> None:

@@ -7,9 +7,9 @@ from collections.abc import AsyncIterator
 
 import faust
 
-from core.analysis import Analysis
-from streams.agents import STAGES, analysis_agents, sender
-from streams.kafka.cluster import Cluster
+from debatewatch.core.analysis import Analysis
+from debatewatch.streams.agents import STAGES, analysis_agents, sender
+from debatewatch.streams.kafka.cluster import Cluster
 
 
 def _credentials(cluster: Cluster) -> faust.SASLCredentials | faust.SSLCredentials | None:

@@ -8,10 +8,10 @@ from typing import IO
 
 import numpy as np
 
-from core.errors import DebatewatchError
-from core.models.graph import Floats
-from core.records import Fragment
-from streams.feed import Feed, chained
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.models.heads import Floats
+from debatewatch.core.records import Fragment
+from debatewatch.streams.feed import Feed, chained
 
 _RATE = 16_000
 _CLIP, _EARLIEST_CUT, _FRAME = 15 * _RATE, 8 * _RATE, _RATE // 5

@@ -8,10 +8,10 @@ from aiohttp import web
 from aiolimiter import AsyncLimiter
 from pydantic import Field, TypeAdapter, ValidationError
 
-from core.errors import DebatewatchError, describe
-from streams.feed import Feed, chained
-from streams.listening import Listener, is_loopback
-from streams.sources.message import FeedMessage
+from debatewatch.core.errors import DebatewatchError, describe
+from debatewatch.streams.feed import Feed, chained
+from debatewatch.streams.listener import Listener, is_loopback
+from debatewatch.streams.sources.message import FeedMessage
 
 log = logging.getLogger(__name__)
 

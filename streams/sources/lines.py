@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from core.errors import DebatewatchError
-from core.text_files import decode
-from core.transcripts.reading import HEAD_LINES, read_lines
-from core.transcripts.rows import Columns
-from streams.feed import Feed, chained
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.text_files import decode
+from debatewatch.core.transcripts.reader import HEAD_LINES, read_lines
+from debatewatch.core.transcripts.rows import Columns
+from debatewatch.streams.feed import Feed, chained
 
 MAX_LINE_BYTES = 1_000_000
 _BLOCK_BYTES = 1 << 16

@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field, model_validator
 
-from core.records import Fragment, Record
-from streams.feed import chained
-from streams.store.inputs import Keyed
+from debatewatch.core.records import Fragment, Record
+from debatewatch.streams.feed import chained
+from debatewatch.streams.store.inputs import Keyed
 
 MAX_TEXT_CHARACTERS = 20_000
 

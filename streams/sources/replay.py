@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 import more_itertools
 
-from core.records import WORDS_PER_SECOND, Fragment
-from core.transcripts.directions import spoken_words
-from streams.feed import Feed, chained
+from debatewatch.core.records import WORDS_PER_SECOND, Fragment
+from debatewatch.core.transcripts.directions import spoken_words
+from debatewatch.streams.feed import Feed, chained
 
 _LONGEST_PAUSE = 20.0
 _LONGEST_PIECE = 40

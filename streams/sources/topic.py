@@ -2,11 +2,11 @@
 
 from pydantic import ValidationError
 
-from core.errors import describe
-from streams.feed import Feed
-from streams.kafka.cluster import Cluster
-from streams.kafka.consuming import consume
-from streams.sources.message import FeedMessage
+from debatewatch.core.errors import describe
+from debatewatch.streams.feed import Feed
+from debatewatch.streams.kafka.cluster import Cluster
+from debatewatch.streams.kafka.consumer import consume
+from debatewatch.streams.sources.message import FeedMessage
 
 
 def input_topic(feed: Feed, cluster: Cluster) -> None:

@@ -9,9 +9,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from core.errors import DebatewatchError
+from debatewatch.core.errors import DebatewatchError
 
-FORMAT_VERSION = 1
+# Each file brings the store to the version that begins its name.
+_MIGRATIONS = {
+    int(file.name.partition("-")[0]): file
+    for file in (resources.files(__package__) / "migrations").iterdir()
+}
+FORMAT_VERSION = max(_MIGRATIONS)
 
 
 class Database:
@@ -43,10 +48,10 @@ class Database:
         self._connection.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
         )
-        if version == 0:
-            schema = (resources.files(__package__) / "schema.sql").read_text("utf-8")
+        for number in sorted(number for number in _MIGRATIONS if number > version):
+            steps = _MIGRATIONS[number].read_text("utf-8")
             self._connection.executescript(
-                f"BEGIN; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
+                f"BEGIN; {steps} PRAGMA user_version = {number}; COMMIT;"
             )
 
     @property

@@ -9,9 +9,9 @@ from typing import Literal
 
 from filelock import FileLock
 
-from core.errors import DebatewatchError
-from core.transcripts.speakers import Cast
-from streams.store.database import Database
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.transcripts.speakers import Cast
+from debatewatch.streams.store.database import Database
 
 State = Literal["running", "stopped", "finished"]
 MAX_ID_LENGTH = 200

@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from core.records import Fragment
-from streams.store.database import Database
+from debatewatch.core.records import Fragment
+from debatewatch.streams.store.database import Database
 
 # A key makes a fragment idempotent. No fragment means a flush.
 Keyed = tuple[str | None, Fragment | None]

@@ -4,11 +4,15 @@ import sqlite3
 import time
 from collections.abc import Iterator
 
-from core.records import Result, Sentence
-from streams.events import DeadLetter, Job
-from streams.store.database import Database
+from debatewatch.core.records import Result, Sentence
+from debatewatch.streams.events import DeadLetter, Job
+from debatewatch.streams.store.database import Database
 
 _PAGE = 500
+_COLUMNS = {
+    *("debate", "seq", "speaker", "name", "role", "start", "end", "text"),
+    *("probability", "priority", "checkable", "flagged", "type"),
+}
 _WITH_DETAILS = "SELECT flag_start, result FROM results JOIN details USING (id)"
 
 
@@ -63,12 +67,10 @@ def _save_result(database: Database, job: Job, result: Result) -> None:
         database.query(
             f"DELETE FROM {table} WHERE debate = ? AND seq = ?", result.debate, result.seq
         )
-    columns = result.model_dump(
-        include={"debate", "seq", "speaker", "start", "text", "probability", "flagged", "type"}
-    ) | {"moderator": job.window.sentence.moderator, "latency": max(0, time.time() - job.heard_at)}
+    columns = result.model_dump(include=_COLUMNS) | {"latency": max(0, time.time() - job.heard_at)}
+    names = ", ".join(f'"{name}"' for name in columns)
     database.query(
-        f"INSERT INTO results ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
-        *columns.values(),
+        f"INSERT INTO results ({names}) VALUES ({', '.join('?' * len(columns))})", *columns.values()
     )
     database.query("INSERT INTO details VALUES (last_insert_rowid(), ?)", result.model_dump_json())
     _link_flags(database, result)

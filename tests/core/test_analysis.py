@@ -3,14 +3,15 @@ import time
 
 import pytest
 
-from core.analysis import Analysis, EvidenceUnavailableError
-from core.dates import last_day
-from core.models.detector import Detector
-from core.queries import build_query
-from core.records import Fragment, Relation
-from core.transcripts.segmenter import segment
-from core.windows import Windower
 from debatewatch import read_transcript
+from debatewatch.core.analysis import Analysis
+from debatewatch.core.dates import last_day
+from debatewatch.core.evidence import EvidenceUnavailableError
+from debatewatch.core.models.detector import Detector
+from debatewatch.core.queries import build_query
+from debatewatch.core.records import Fragment, Relation
+from debatewatch.core.transcripts.segmenter import segment
+from debatewatch.core.windows import Windower
 from tests.support import DEMO
 
 DAY = datetime.date(1960, 9, 26)
@@ -102,20 +103,6 @@ def test_every_flag_is_explained_in_the_speakers_own_words(demo_results):
             assert "Ask: " in result["explanation"]["text"]
             for words in result["explanation"]["slots"].values():
                 assert any(words in text for text in said)
-
-
-def test_a_false_dilemma_is_flagged_only_on_request(analysis):
-    window = spoken("Either we build the new stadium or we watch the team move away.")
-    strict = Detector(threshold=1.0)
-    (usual,) = Analysis(strict, None, analysis.explainer).run(window)
-    (extra,) = Analysis(strict, None, analysis.explainer, extra_types=True).run(window)
-    assert not usual.flagged
-    assert (extra.flagged, extra.type, extra.probability) == (
-        True,
-        "false_dilemma",
-        usual.probability,
-    )
-    assert extra.explanation.type == "false_dilemma"
 
 
 def test_fewer_flags_an_hour_means_a_higher_threshold_and_precision(analysis):

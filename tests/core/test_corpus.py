@@ -6,12 +6,12 @@ import threading
 
 import pytest
 
-from core.corpora.elecdeb import split_of
-from core.corpora.elecdeb_labels import load_debate, load_split
-from core.corpora.origins import Origin
-from core.errors import DebatewatchError
-from core.formats import FILE_NAME
-from core.models.detector import SHIPPED_MODEL, DetectorManifest
+from debatewatch.core.corpora.elecdeb import split_of
+from debatewatch.core.corpora.elecdeb_labels import load_debate, load_split
+from debatewatch.core.corpora.origins import Origin
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.formats import FILE_NAME
+from debatewatch.core.models.detector import SHIPPED_MODEL, DetectorManifest
 
 
 def debate(archive, day):

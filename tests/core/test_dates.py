@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.dates import last_day, parse_day, parse_period
-from core.errors import DebatewatchError
+from debatewatch.core.dates import last_day, parse_day, parse_period
+from debatewatch.core.errors import DebatewatchError
 
 
 @pytest.mark.parametrize(

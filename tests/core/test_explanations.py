@@ -7,12 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import debatewatch
-from core.corpora.arguments import flee_the_flaw, model_labelled, model_written
-from core.corpora.overlap import Overlap
-from core.explanations.endpoint import Endpoint
-from core.explanations.prompting import STYLES, PromptedExplainer, answer_of, parse_reply
-from core.explanations.templates import EFFECTS, PATTERNS, explanation_of
-from core.records import ARGUMENT_TYPES
+from debatewatch.core.corpora.arguments import flee_the_flaw, model_labelled, model_written
+from debatewatch.core.corpora.overlap import Overlap
+from debatewatch.core.explanations.endpoint import Endpoint
+from debatewatch.core.explanations.prompts import STYLES, PromptedExplainer, answer_of, parse_reply
+from debatewatch.core.explanations.templates import (
+    EFFECTS,
+    EXPLAINED_TYPES,
+    PATTERNS,
+    explanation_of,
+)
 
 CAUSE = "Ever since they built the new bridge, crime has gone up."
 WORDS = (
@@ -31,10 +35,10 @@ def test_there_are_twenty_templates_and_each_can_be_worded():
         for effect in (*EFFECTS, None)
     }
     assert len(numbered) == 20
-    assert set(PATTERNS) == set(ARGUMENT_TYPES)
+    assert set(PATTERNS) == set(EXPLAINED_TYPES)
 
 
-@given(texts, st.sampled_from((*ARGUMENT_TYPES, None)))
+@given(texts, st.sampled_from((*EXPLAINED_TYPES, None)))
 def test_every_slot_is_a_verbatim_span(analysis, text, kind):
     found = analysis.explainer.explain(text, kind)
     assert all(words and words in text and "\n" not in words for words in found.slots.values())

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from core.errors import DebatewatchError
-from core.text_files import decode
-from core.transcripts.reading import MAX_FILE_BYTES, ReadOptions, read_transcript
-from core.transcripts.speakers import Cast
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.text_files import decode
+from debatewatch.core.transcripts.reader import MAX_FILE_BYTES, ReadOptions, read_transcript
+from debatewatch.core.transcripts.speakers import Cast
 
 TWO_TURNS = [("ROE", "Taxes, yes; waste, no."), ("DOE", "I agree.")]
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.records import Fragment
-from core.transcripts.segmenter import segment
+from debatewatch.core.records import Fragment
+from debatewatch.core.transcripts.segmenter import segment
 
 WORDS = st.lists(
     st.sampled_from('we and I the Mr. U.S. No. 1 tax, jobs. Why? We well... said." $3.5'.split()),

@@ -8,11 +8,11 @@ import pytest
 from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from core.ports import free_port
-from core.sweep_reports import SweepReport, Table, report_folder
-from streams.publication import published
-from streams.store.database import Database
-from streams.store.flags import flags
+from debatewatch.core.ports import free_port
+from debatewatch.core.sweep_reports import SweepReport, Table, report_folder
+from debatewatch.desk.flags import flags
+from debatewatch.desk.publication import published
+from debatewatch.streams.store.database import Database
 from tests.support import store_debate, wait_until
 
 expect.set_options(timeout=60_000)

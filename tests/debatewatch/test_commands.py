@@ -12,10 +12,10 @@ import pytest
 import safetensors.numpy
 
 import debatewatch
-from core.corpora.elecdeb_labels import load_debate
-from core.models.detector import SHIPPED_MODEL
-from core.models.graph import HEADS_FILE
-from debatewatch.cli.training import promote
+from debatewatch.cli.train import promote
+from debatewatch.core.corpora.elecdeb_labels import load_debate
+from debatewatch.core.models.detector import SHIPPED_MODEL
+from debatewatch.core.models.heads import HEADS_FILE
 from debatewatch.settings import load_settings
 from tests.support import DEMO, DEMO_DATE, wait_until
 
@@ -124,7 +124,7 @@ print(os.environ["ORT_DISABLE_TELEMETRY"])
 
 
 def test_a_model_is_promoted_only_if_dev_is_no_worse(archive, tmp_path, monkeypatch):
-    from ray_jobs.evaluation import live
+    from debatewatch.ray_jobs.evaluation import live
 
     dev = load_debate(archive, datetime.date(2020, 10, 7))
     fallacies = {seq: each for seq, each in dev.fallacies.items() if seq < 100}

@@ -2,10 +2,10 @@ import subprocess
 
 import pytest
 
-from core.ports import free_port
-from kb.build import build
-from kb.documents import Document
-from kb.location import Location
+from debatewatch.core.ports import free_port
+from debatewatch.kb.build import build
+from debatewatch.kb.documents import Document
+from debatewatch.kb.location import Location
 from tests.support import BIN, accepts_connections, wait_until
 
 SUBJECTS = "taxes wheat missiles schools medicine housing railways forests tariffs pensions".split()

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.errors import DebatewatchError
-from kb.build import build
-from kb.chunking import chunk
-from kb.document_files import read_documents
-from kb.documents import Document
-from kb.embedders import load_embedder
-from kb.location import Location
-from kb.opening import open_evidence
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.kb.build import build
+from debatewatch.kb.document_files import read_documents
+from debatewatch.kb.documents import Document
+from debatewatch.kb.embedders import load_embedder
+from debatewatch.kb.indexes import open_evidence
+from debatewatch.kb.location import Location
+from debatewatch.kb.passages import chunk
 from tests.support import wait_until
 
 PDF = b"""%PDF-1.4

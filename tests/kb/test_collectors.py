@@ -9,13 +9,13 @@ import urllib.parse
 
 import pytest
 
-from core.errors import DebatewatchError
-from kb.collectors import bioguide, census, govinfo, openalex, udhr, wikipedia
-from kb.collectors.exemplars import exemplars
-from kb.collectors.hindsight import latest_year
-from kb.collectors.mediawiki import Wikipedia
-from kb.collectors.seeds import SHIPPED_SEEDS, Entity, Topic, load_seeds
-from kb.collectors.web import Service, Web
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.kb.collectors import bioguide, census, govinfo, openalex, udhr, wikipedia
+from debatewatch.kb.collectors.exemplars import exemplars
+from debatewatch.kb.collectors.hindsight import latest_year
+from debatewatch.kb.collectors.mediawiki import Wikipedia
+from debatewatch.kb.collectors.seeds import SHIPPED_SEEDS, Entity, Topic, load_seeds
+from debatewatch.kb.collectors.web import Service, Web
 
 KEY = "SECRET-KEY-123"
 

@@ -2,7 +2,7 @@ import pytest
 import torch
 import transformers
 
-from kb.rerankers import RERANKERS, Reranker
+from debatewatch.kb.rerankers import RERANKERS, Reranker
 
 PASSAGES = [
     "Congress raised the duty on steel.",

@@ -7,18 +7,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.analysis import EvidenceUnavailableError
-from core.dates import last_day
-from core.records import Fragment, Relation
-from core.transcripts.segmenter import segment
-from core.windows import Windower
-from kb.build import build
-from kb.configurations import configurations
-from kb.documents import Document
-from kb.embedders import load_embedder
-from kb.location import Location
-from kb.opening import open_evidence
-from kb.search import STRATEGIES, KnowledgeBase
+from debatewatch.core.dates import last_day
+from debatewatch.core.evidence import EvidenceUnavailableError
+from debatewatch.core.records import Fragment, Relation
+from debatewatch.core.transcripts.segmenter import segment
+from debatewatch.core.windows import Windower
+from debatewatch.kb.build import build
+from debatewatch.kb.configurations import configurations
+from debatewatch.kb.documents import Document
+from debatewatch.kb.embedders import load_embedder
+from debatewatch.kb.indexes import open_evidence
+from debatewatch.kb.location import Location
+from debatewatch.kb.search import STRATEGIES, KnowledgeBase
 
 DEBATE = datetime.date(1960, 9, 26)
 
@@ -102,7 +102,7 @@ def test_all_42_configurations(built, make_documents, monkeypatch):
 
     assert len(set(configurations())) == 42
     latest = {True: "", False: ""}
-    monkeypatch.setattr("kb.search.load_embedder", functools.cache(load_embedder))
+    monkeypatch.setattr("debatewatch.kb.search.load_embedder", functools.cache(load_embedder))
     for each in configurations(small):
         hits = each.retrieve(each.open(indexes[each.embedder]), window, relations)
         assert len(hits) == 5

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kb.shortlist import Shortlist
+from debatewatch.kb.shortlist import Shortlist
 
 
 @given(st.integers(0, 2**32 - 1), st.integers(1, 400), st.integers(1, 60), st.floats(0.01, 3))

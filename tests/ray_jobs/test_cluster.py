@@ -14,9 +14,9 @@ import pytest
 import requests
 from huggingface_hub import snapshot_download
 
-from core.ports import free_port
-from core.sweep_reports import SweepReport, report_folder
-from ray_jobs.sweep.experiment import load_experiment
+from debatewatch.core.ports import free_port
+from debatewatch.core.sweep_reports import SweepReport, report_folder
+from debatewatch.ray_jobs.sweep.experiment import load_experiment
 from tests.support import BIN, accepts_connections, need, wait_until
 
 LOOPBACK = {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
@@ -53,7 +53,7 @@ def test_a_command_with_milvus_open_can_start_processes_as_ray_does(tmp_path):
 
         @click.command()
         def start():
-            from kb.location import Location
+            from debatewatch.kb.location import Location
 
             milvus = Location(pathlib.Path.cwd(), "static", None, "").connect()
             # A long search for the program gives gRPC's threads time to run in the child.

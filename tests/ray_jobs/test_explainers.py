@@ -1,14 +1,14 @@
 import pytest
 import torch
 
-from core.corpora.arguments import flee_the_flaw, model_written
-from core.explanations.explainer import Explainer
-from core.explanations.prompting import PromptedExplainer, answer_of, prompt_of
-from ray_jobs.evaluation.explanations import annotated, describe_corpus, measures
-from ray_jobs.training.explainer import train_explainer
-from ray_jobs.training.language_model import LanguageModel
-from ray_jobs.training.prompted import fine_tune
-from ray_jobs.training.recipe import ExplainerRecipe
+from debatewatch.core.corpora.arguments import flee_the_flaw, model_written
+from debatewatch.core.explanations.explainer import Explainer
+from debatewatch.core.explanations.prompts import PromptedExplainer, answer_of, prompt_of
+from debatewatch.ray_jobs.evaluation.explanations import annotated, describe_corpus, measures
+from debatewatch.ray_jobs.training.explainer import train_explainer
+from debatewatch.ray_jobs.training.language_model import LanguageModel
+from debatewatch.ray_jobs.training.prompted import fine_tune
+from debatewatch.ray_jobs.training.recipe import ExplainerRecipe
 
 
 def test_the_scorer_gives_the_known_figures_of_the_corpus(data):

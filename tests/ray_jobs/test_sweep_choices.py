@@ -8,14 +8,14 @@ import sklearn.metrics
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.errors import DebatewatchError
-from ray_jobs.evaluation.metrics import confusion, macro
-from ray_jobs.sweep import scoring
-from ray_jobs.sweep.encoder import shares
-from ray_jobs.sweep.experiment import Experiment, load_experiment
-from ray_jobs.sweep.jobs import Retrieval, Trial
-from ray_jobs.sweep.rows import split_in_tenths
-from ray_jobs.sweep.stages import Inputs, Stages, mean
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.ray_jobs.evaluation.metrics import confusion, macro
+from debatewatch.ray_jobs.sweep.data.rows import split_in_tenths
+from debatewatch.ray_jobs.sweep.experiment import Experiment, load_experiment
+from debatewatch.ray_jobs.sweep.jobs import Retrieval, Trial
+from debatewatch.ray_jobs.sweep.models.encoder import shares
+from debatewatch.ray_jobs.sweep.report import scorer
+from debatewatch.ray_jobs.sweep.search.stages import Inputs, Stages, mean
 
 SMALL = Experiment(
     tasks=("detection",),
@@ -91,9 +91,9 @@ def test_macro_measures_agree_with_scikit_learn(pairs):
 
 
 def test_the_paired_test_on_a_case_worked_by_hand():
-    t, p, d = scoring.paired_test([2, 4, 6], [1, 2, 3])
+    t, p, d = scorer.paired_test([2, 4, 6], [1, 2, 3])
     assert (t, p, d) == pytest.approx((2 * 3**0.5, 1 - (12 / 14) ** 0.5, 2))
-    assert scoring.paired_test([2, 3], [1, 2]) is None
+    assert scorer.paired_test([2, 3], [1, 2]) is None
 
 
 @given(st.lists(st.integers(0, 300), min_size=1, max_size=6), st.integers(-5, 600))

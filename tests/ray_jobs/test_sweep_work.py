@@ -6,20 +6,21 @@ import datetime
 import pytest
 import torch
 
-from core.corpora.elecdeb import split_of
-from core.corpora.elecdeb_labels import load_debate
-from core.corpora.liararg import read_pairs
-from core.errors import DebatewatchError
-from core.models.detector import SHIPPED_MODEL
+from debatewatch.core.corpora.elecdeb import split_of
+from debatewatch.core.corpora.elecdeb_labels import load_debate
+from debatewatch.core.corpora.liararg import read_pairs
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.models.detector import SHIPPED_MODEL
+from debatewatch.ray_jobs.sweep import run
+from debatewatch.ray_jobs.sweep.data import debate_rows
+from debatewatch.ray_jobs.sweep.experiment import load_experiment
+from debatewatch.ray_jobs.sweep.report.files import write_report
+from debatewatch.ray_jobs.sweep.search.progress import Progress
+from debatewatch.ray_jobs.sweep.storage import Storage
+from debatewatch.ray_jobs.sweep.work import run_job
+from debatewatch.ray_jobs.sweep.workshop import Workshop
+from debatewatch.ray_jobs.training.language_model import LanguageModel
 from debatewatch.settings import load_settings
-from ray_jobs.sweep import debate_rows, run
-from ray_jobs.sweep.experiment import load_experiment
-from ray_jobs.sweep.progress import Progress
-from ray_jobs.sweep.report import write_report
-from ray_jobs.sweep.storage import Storage
-from ray_jobs.sweep.work import run_job
-from ray_jobs.sweep.workshop import Workshop
-from ray_jobs.training.language_model import LanguageModel
 
 ONE_SETTING = {"decoders": [], "learning_rates": [1e-3], "epochs": [1], "seeds": [1], "rows": 200}
 PAIRS = [("Jobs grew, at last.", "The plan works.", "support"), ("No.", "Yes.", "no_relation")]

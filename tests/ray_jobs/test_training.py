@@ -5,19 +5,20 @@ import pytest
 import torch
 import transformers
 
-from core.analysis import Analysis
-from core.corpora.arguments import flee_the_flaw
-from core.corpora.elecdeb_labels import load_debate
-from core.models.detector import Detector
-from core.models.graph import ENCODER_FOLDER, CompiledGraph
-from kb.embedders import load_embedder
-from ray_jobs.evaluation.live import evaluate
-from ray_jobs.evaluation.metrics import NO_FALLACY, Predictions, Truth, score
-from ray_jobs.training import encoder, pipeline
-from ray_jobs.training.examples import Example, examples_of
-from ray_jobs.training.outside_examples import outside_examples
-from ray_jobs.training.recipe import Recipe, RetrieverRecipe
-from ray_jobs.training.retriever import related_pairs, train_retriever
+from debatewatch.core.analysis import Analysis
+from debatewatch.core.corpora.arguments import flee_the_flaw
+from debatewatch.core.corpora.elecdeb_labels import load_debate
+from debatewatch.core.models.detector import Detector
+from debatewatch.core.models.graph import CompiledGraph
+from debatewatch.core.models.heads import ENCODER_FOLDER
+from debatewatch.kb.embedders import load_embedder
+from debatewatch.ray_jobs.evaluation.live import evaluate
+from debatewatch.ray_jobs.evaluation.metrics import NO_FALLACY, Predictions, Truth, score
+from debatewatch.ray_jobs.training import encoder, pipeline
+from debatewatch.ray_jobs.training.examples import Example, examples_of
+from debatewatch.ray_jobs.training.outside_examples import outside_examples
+from debatewatch.ray_jobs.training.recipe import Recipe, RetrieverRecipe
+from debatewatch.ray_jobs.training.retriever import related_pairs, train_retriever
 
 DAYS = ("1960-09-26", "1960-10-07", "1976-10-22", "1960-10-13")
 
@@ -41,7 +42,7 @@ def test_a_trained_model_compiles_faithfully_and_is_scored(
     import peft
 
     monkeypatch.setenv("DEBATEWATCH_CACHE", str(tmp_path / "cache"))
-    caplog.set_level("INFO", "ray_jobs")
+    caplog.set_level("INFO", "debatewatch")
     from_test = max(
         (s.text for s in load_debate(small_archive, small_archive.dates[3]).sentences), key=len
     )

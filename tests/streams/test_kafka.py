@@ -13,13 +13,13 @@ import pytest
 from kafka import KafkaAdminClient, KafkaProducer
 from kafka.errors import CoordinatorLoadInProgressError
 
-from core.ports import free_port
+from debatewatch.core.ports import free_port
+from debatewatch.streams.kafka.cluster import Cluster
+from debatewatch.streams.kafka.collector import collecting
+from debatewatch.streams.kafka.worker import working
+from debatewatch.streams.store.database import Database
+from debatewatch.streams.store.results import dead_letters
 from infra.local_kafka import LocalKafka
-from streams.kafka.cluster import Cluster
-from streams.kafka.collector import collecting
-from streams.kafka.worker import working
-from streams.store.database import Database
-from streams.store.results import dead_letters
 from tests.support import DEMO, DEMO_DATE, Cli, need, wait_until
 
 KILLS = int(os.environ.get("DEBATEWATCH_TEST_KILLS", 4))

@@ -8,16 +8,16 @@ import subprocess
 import pytest
 import requests
 
-from core.analysis import Analysis
-from core.ports import free_port
-from core.records import Fragment
-from core.transcripts.speakers import Cast
-from streams.embedded import embedded_backend
-from streams.ingest import Ingest
-from streams.sources.replay import Replay
-from streams.store.database import Database
-from streams.store.debates import Debate, health
-from streams.store.results import dead_letters, read_results
+from debatewatch.core.analysis import Analysis
+from debatewatch.core.ports import free_port
+from debatewatch.core.records import Fragment
+from debatewatch.core.transcripts.speakers import Cast
+from debatewatch.streams.embedded import embedded_backend
+from debatewatch.streams.ingest import Ingest
+from debatewatch.streams.sources.replay import Replay
+from debatewatch.streams.store.database import Database
+from debatewatch.streams.store.debates import Debate, health
+from debatewatch.streams.store.results import dead_letters, read_results
 from tests.support import DEMO, DEMO_DATE, accepts_connections, need, wait_until
 
 LIVE = ("live", "--id", "demo", "--date", DEMO_DATE, "--no-dashboard")

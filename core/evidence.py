@@ -1,0 +1,42 @@
+"""The step that gives a result its evidence, and what it needs of a knowledge base."""
+
+import datetime
+import logging
+from collections.abc import Sequence
+from typing import Literal, Protocol
+
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.queries import build_query
+from debatewatch.core.records import Evidence, Result, Window
+
+log = logging.getLogger(__name__)
+
+Effort = Literal["quick", "thorough", "deep"]
+
+
+class EvidenceUnavailableError(DebatewatchError):
+    """The knowledge base cannot be reached just now."""
+
+
+class EvidenceSource(Protocol):
+    @property
+    def version(self) -> str: ...
+
+    def search(
+        self, query: str, *, before: datetime.date | None, effort: Effort = "deep"
+    ) -> Sequence[Evidence]: ...
+
+
+def with_evidence(source: EvidenceSource, window: Window, result: Result) -> Result:
+    """Flags, which an editor will read, get the slower and better search."""
+    query = build_query(window, result.relations)
+    effort: Effort = "thorough" if result.flagged else "quick"
+    try:
+        found = tuple(source.search(query, before=window.date, effort=effort))
+    except EvidenceUnavailableError as error:
+        log.debug("No evidence for sentence %d: %s", result.seq, error)
+        return result.model_copy(update={"evidence_status": "unavailable"})
+    status = "ok" if found else "none"
+    return result.model_copy(
+        update={"evidence": found, "evidence_status": status, "kb": source.version}
+    )

@@ -1,0 +1,1 @@
+"""Measurements of speed, and of the quality that it keeps."""

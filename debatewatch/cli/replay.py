@@ -1,0 +1,127 @@
+"""Commands that stream a finished debate through the agents."""
+
+import datetime
+import logging
+import math
+import sys
+from importlib import resources
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from debatewatch import api
+from debatewatch.cli.options import transcript_options
+from debatewatch.cli.servers import chosen_servers, server_options, stream_options
+from debatewatch.sources import archived_day
+
+if TYPE_CHECKING:
+    from debatewatch.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_INTERRUPTED = 130
+_DEMO_DATE = "2024-10-01"
+
+
+def _speed(text: str) -> float | None:
+    if text.lower() == "max":
+        return None
+    try:
+        speed = float(text.lower().removesuffix("x"))
+    except ValueError:
+        speed = math.nan
+    if not speed > 0:
+        raise click.BadParameter("give a number above 0, or max", param_hint="--speed")
+    return speed
+
+
+def _keep_labels(settings: "Settings", id: str, day: datetime.date) -> None:
+    from debatewatch.core.corpora.elecdeb import Archive
+    from debatewatch.core.corpora.elecdeb_labels import load_debate
+    from debatewatch.desk.labels import save_labels
+    from debatewatch.streams.store.database import Database
+
+    save_labels(Database(settings.home), id, load_debate(Archive(settings.data), day))
+
+
+def _replay(
+    id: str | None, speed: str | None, replace: bool, no_worker: bool, **options: Any
+) -> bool:
+    from debatewatch.runner import take_in
+    from debatewatch.settings import load_settings
+    from debatewatch.streams.sources.replay import Replay
+    from debatewatch.streams.store.debates import Debate
+
+    settings = load_settings()
+    servers = chosen_servers(settings, options)
+    pace = _speed(speed or ("1" if servers.dashboard else "max"))
+    transcript = api.open_transcript(**options)
+    debate = Debate(id or transcript.default_id, transcript.date, transcript.cast)
+    log.info("Replaying %s, with evidence dated before %s", debate.id, debate.date)
+    source = Replay(transcript.fragments, pace)
+    if day := archived_day(options["source"]):
+        _keep_labels(settings, debate.id, day)
+    return take_in(
+        settings,
+        debate,
+        source,
+        servers,
+        keys=source.keys,
+        afresh=replace,
+        work=not no_worker,
+        backlog=pace is None,
+    )
+
+
+@click.command()
+@click.option("--speed", default="8", metavar="N|max", help="A multiple of speaking pace.")
+@click.option("--no-dashboard", is_flag=True, help="Exit when the debate ends.")
+@server_options
+def demo(**options: Any) -> None:
+    """Replay a short fictional debate, with the dashboard."""
+    with resources.as_file(resources.files("debatewatch") / "fictional-debate.txt") as source:
+        _replay(
+            "fictional-demo",
+            replace=True,
+            no_worker=False,
+            source=source,
+            date=_DEMO_DATE,
+            **options,
+        )
+
+
+@click.command()
+@transcript_options
+@click.option(
+    "--id", help="The name to store it under; the same one resumes.  [default: the file's]"
+)
+@click.option(
+    "--speed",
+    metavar="N|max",
+    help="A multiple of speaking pace.  [default: 1; max if no dashboard]",
+)
+@stream_options
+def replay(**options: Any) -> None:
+    """Stream a file, or an archived debate named by its date, through the agents."""
+    if not _replay(**options):
+        sys.exit(_INTERRUPTED)
+
+
+@click.command()
+@click.option("--replace", is_flag=True, help="Discard the archive's stored results first.")
+@click.pass_context
+def archive(context: click.Context, replace: bool) -> None:
+    """Analyse and store every archived debate, 1960 to 2020. The same command resumes."""
+    from debatewatch.core.corpora.elecdeb import Archive
+    from debatewatch.settings import load_settings
+    from debatewatch.streams.store.database import Database
+    from debatewatch.streams.store.debates import health
+
+    settings = load_settings()
+    database = Database(settings.home)
+    for day in map(str, Archive(settings.data).dates):
+        if replace or health(database, day).state != "finished":
+            context.invoke(replay, source=day, id=day, replace=replace, no_dashboard=True)
+
+
+COMMANDS = (demo, replay, archive)

@@ -1,0 +1,178 @@
+"""Commands that make models and put them to use. They need the `train` extra."""
+
+import logging
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from debatewatch.core.errors import DebatewatchError
+
+if TYPE_CHECKING:
+    from debatewatch.ray_jobs.training.examples import Example
+    from debatewatch.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+def _reviewed(settings: "Settings") -> list["Example"]:
+    """Confirmed flags are fallacies and dismissed ones are not. Retracted ones teach nothing."""
+    from debatewatch.core.corpora.elecdeb_labels import Fallacy
+    from debatewatch.core.records import CORPUS_TYPES
+    from debatewatch.desk.flags import reviewed_flags
+    from debatewatch.ray_jobs.training.examples import Example
+    from debatewatch.streams.store.database import Database
+    from debatewatch.streams.store.debates import debate_ids
+
+    database, examples = Database(settings.home), []
+    for flag in (each for id in debate_ids(database) for each in reviewed_flags(database, id)):
+        kind = next((kind for kind in CORPUS_TYPES if kind == flag.type), None)
+        if kind and flag.state in ("confirmed", "dismissed"):
+            fallacy = Fallacy(kind, None) if flag.state == "confirmed" else None
+            examples += [Example(line.text, fallacy, None) for line in flag.lines]
+    return examples
+
+
+def _detector(settings: "Settings", output: Path, reviews: bool = False, **chosen: Any) -> str:
+    from debatewatch.core.corpora.elecdeb import Archive
+    from debatewatch.ray_jobs.training import pipeline
+    from debatewatch.ray_jobs.training.recipe import Recipe
+
+    reviewed, work = _reviewed(settings) if reviews else [], settings.home / "checkpoints"
+    pipeline.train(Archive(settings.data), Recipe(**chosen), output, work, reviewed)
+    return f"debatewatch promote {output}"
+
+
+def _explainer(settings: "Settings", output: Path, **chosen: Any) -> str:
+    from debatewatch.core.corpora.elecdeb import Archive
+    from debatewatch.ray_jobs.training.explainer import train_explainer, training_arguments
+    from debatewatch.ray_jobs.training.recipe import ExplainerRecipe
+
+    arguments = training_arguments(Archive(settings.data))
+    train_explainer(arguments, ExplainerRecipe(**chosen), output, settings.home / "checkpoints")
+    return f"set DEBATEWATCH_EXPLAINER={output}"
+
+
+def _prompted(settings: "Settings", output: Path, **chosen: Any) -> str:
+    from debatewatch.core.corpora.arguments import flee_the_flaw
+    from debatewatch.core.folders import publishing
+    from debatewatch.ray_jobs.training.language_model import LanguageModel
+    from debatewatch.ray_jobs.training.loop import run_folder
+    from debatewatch.ray_jobs.training.prompted import fine_tune
+    from debatewatch.ray_jobs.training.recipe import Adaptation
+
+    recipe = Adaptation(**{"base": "HuggingFaceTB/SmolLM2-135M-Instruct", "epochs": 3} | chosen)
+    model, arguments = LanguageModel(recipe.base), flee_the_flaw(settings.data, "Train")
+    checkpoint = run_folder(settings.home / "checkpoints", recipe, arguments) / "adapter.pt"
+    fine_tune(
+        model, arguments, "nl2", epochs=recipe.epochs, seed=recipe.seed, checkpoint=checkpoint
+    )
+    with publishing(output) as draft:
+        model.save(draft)
+    return f"debatewatch explain --model {output} --type false_cause TEXT"
+
+
+def _retriever(settings: "Settings", output: Path, **chosen: Any) -> str:
+    from debatewatch.core.corpora.elecdeb import Archive
+    from debatewatch.ray_jobs.training.recipe import RetrieverRecipe
+    from debatewatch.ray_jobs.training.retriever import related_pairs, train_retriever
+
+    pairs = related_pairs(Archive(settings.data))
+    train_retriever(pairs, RetrieverRecipe(**chosen), output, settings.home / "checkpoints")
+    return f"set DEBATEWATCH_EMBEDDER={output} and run kb build"
+
+
+def _search(settings: "Settings", output: Path, **chosen: Any) -> str:
+    from debatewatch.ray_jobs.training.retrieval_models import make_retrieval_models
+
+    if chosen:
+        raise click.UsageError(f"The search models take no --{min(chosen)}.")
+    make_retrieval_models(output)
+    return "copy it over the package's kb/weights"
+
+
+_PARTS: dict[str, Any] = {
+    "detector": _detector,
+    "explainer": _explainer,
+    "prompted": _prompted,
+    "retriever": _retriever,
+    "search": _search,
+}
+
+
+@click.command()
+@click.argument("part", type=click.Choice(list(_PARTS)), default="detector")
+@click.option("--output", type=_FOLDER, help="[default: DEBATEWATCH_HOME/models/PART]")
+@click.option("--base", help="The hub model to start from.")
+@click.option("--epochs", type=click.IntRange(1))
+@click.option("--seed", type=int)
+@click.option("--reviews", is_flag=True, default=None, help="Also learn from editors' decisions.")
+def train(part: str, output: Path | None, **chosen: Any) -> None:
+    """Train a model. The same command resumes a stopped run.
+
+    detector finds relations and fallacies, and explainer their logic. prompted is a language model
+    tuned to explain, retriever an embedder adapted to debates, and search the default embedder and
+    rerankers.
+    """
+    from debatewatch.settings import load_settings
+
+    settings = load_settings()
+    output = output or settings.home / "models" / part
+    if output.exists() and any(output.iterdir()):
+        raise DebatewatchError(f"{output} is not empty. Delete it, or give another --output.")
+    if chosen["reviews"] and part != "detector":
+        raise click.UsageError("Only the detector learns from --reviews.")
+    given = {name: value for name, value in chosen.items() if value is not None}
+    log.info("To use it: %s", _PARTS[part](settings, output, **given))
+
+
+def _trained_winner(settings: "Settings", sweep: str) -> Path:
+    """A sweep's own models read passages and may see the future, so the monitor cannot run them."""
+    from debatewatch.core.sweep_reports import SweepReport, report_folder, reported_sweeps
+
+    if sweep not in (finished := reported_sweeps(settings.home)):
+        known = ", ".join(finished) or "none"
+        raise DebatewatchError(f"No finished sweep is named {sweep!r}. There are: {known}.")
+    base = SweepReport.load(report_folder(settings.home, sweep)).best_encoder
+    if base is None:
+        raise DebatewatchError(f"The sweep {sweep} ranked no encoder on the detection task.")
+    folder = settings.home / "models" / f"sweep-{sweep}"
+    log.info("Training the monitor's model from %s, into %s", base, folder)
+    _detector(settings, folder, base=base)
+    return folder
+
+
+@click.command()
+@click.argument("folder", type=_FOLDER, required=False)
+@click.option("--sweep", metavar="NAME", help="Train from that sweep's best encoder, in its place.")
+def promote(folder: Path | None, sweep: str | None) -> None:
+    """Make a trained detector the monitor's, unless it is worse on dev than the present one."""
+    from debatewatch.core.corpora.elecdeb import Archive
+    from debatewatch.core.folders import publishing
+    from debatewatch.core.models.detector import Detector
+    from debatewatch.ray_jobs.evaluation.live import dev_precision
+    from debatewatch.settings import load_settings
+
+    settings = load_settings()
+    if settings.model:
+        raise DebatewatchError("DEBATEWATCH_MODEL would override a promoted model. Unset it.")
+    if sweep and not folder:
+        folder = _trained_winner(settings, sweep)
+    elif sweep or not folder:
+        raise click.UsageError("Give either a model's folder or --sweep.")
+    archive = Archive(settings.data)
+    new, present = (
+        dev_precision(archive, Detector(each)) for each in (folder, settings.live_model)
+    )
+    figures = f"Average precision on dev is {new:.3f}, against {present:.3f} now."
+    if new < present:
+        raise DebatewatchError(f"Not promoted. {figures}")
+    with publishing(settings.promoted_model) as draft:
+        shutil.copytree(folder, draft, dirs_exist_ok=True)
+    log.info("Promoted. %s To go back, delete %s", figures, settings.promoted_model)
+
+
+COMMANDS = (train, promote)

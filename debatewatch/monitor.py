@@ -1,0 +1,168 @@
+"""The object that loads the models and the knowledge base once, for every way in."""
+
+import functools
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.records import Evidence, Explanation, Fragment, Result, Sentence
+from debatewatch.sources import Day, Source, open_transcript
+
+if TYPE_CHECKING:
+    from debatewatch.core.analysis import Analysis
+    from debatewatch.core.evidence import EvidenceSource
+    from debatewatch.core.explanations.explainer import Explainer
+    from debatewatch.core.models.detector import Detector
+    from debatewatch.kb.search import KnowledgeBase
+    from debatewatch.settings import Settings
+
+log = logging.getLogger(__name__)
+
+Folder = str | os.PathLike[str]
+MAX_QUERY_CHARACTERS = 10_000
+
+
+class Monitor:
+    """Make one with `load`. Each model is loaded when it is first needed, and then kept."""
+
+    def __init__(self, settings: "Settings") -> None:
+        self.settings = settings
+        self._detector = functools.cache(self._load_detector)
+        self._evidence = functools.cache(self._load_evidence)
+        self._knowledge = functools.cache(self._load_knowledge)
+
+    @classmethod
+    def load(
+        cls,
+        *,
+        model: Folder | None = None,
+        kb: Folder | None = None,
+        home: Folder | None = None,
+        **settings: Any,
+    ) -> Self:
+        """Takes any setting by its lower-case name. The environment gives those left out."""
+        from debatewatch.settings import load_settings
+
+        return cls(load_settings(model=model, kb=kb, home=home, **settings))
+
+    def _load_detector(self, *, beside_search: bool) -> "Detector":
+        from debatewatch.core.models.detector import load_detector
+        from debatewatch.core.models.graph import CORES
+
+        threads = max(1, CORES // 2) if beside_search else CORES
+        rate = self.settings.flags_per_hour
+        return load_detector(self.settings.live_model, flags_per_hour=rate, threads=threads)
+
+    def _load_evidence(self, version: str | None) -> "EvidenceSource":
+        from debatewatch.kb.indexes import open_evidence
+
+        return open_evidence(self.settings.location(), version)
+
+    def _load_knowledge(self, embedder: str | None, strategy: str) -> "KnowledgeBase":
+        from debatewatch.kb.indexes import open_index
+        from debatewatch.kb.search import STRATEGIES, KnowledgeBase
+
+        if strategy not in STRATEGIES:
+            raise DebatewatchError(
+                f"No strategy is named {strategy!r}. Use {', '.join(STRATEGIES)}."
+            )
+        location = self.settings.location(embedder)
+        return KnowledgeBase(open_index(location), location.embedder, strategy)
+
+    @property
+    def detector(self) -> "Detector":
+        return self._detector(beside_search=False)
+
+    @property
+    def explainer(self) -> "Explainer":
+        from debatewatch.core.explanations.explainer import load_explainer
+
+        return load_explainer(self.settings.explainer)
+
+    def analysis(self, kb_version: str | None = None, *, backlog: bool = False) -> "Analysis":
+        """With a `backlog`, scoring and searching overlap, and do better to split the cores."""
+        from debatewatch.core.analysis import Analysis
+
+        evidence = self._evidence(kb_version) if self.settings.evidence else None
+        detector = self._detector(beside_search=backlog and self.settings.evidence)
+        return Analysis(detector, evidence, self.explainer)
+
+    def analyze_sentences(
+        self, sentences: Iterable[Sentence], *, date: Day, id: str
+    ) -> Iterator[Result]:
+        """One result for each sentence, as `read_transcript` gives them."""
+        from debatewatch.core.dates import parse_day
+        from debatewatch.core.windows import Windower
+
+        return self.analysis(backlog=True).run(Windower(id, parse_day(date)).windows(sentences))
+
+    def analyze(
+        self,
+        source: Source,
+        *,
+        date: Day | None = None,
+        id: str | None = None,
+        debate: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        speakers: Mapping[str, str] | None = None,
+        moderators: Iterable[str] = (),
+    ) -> Iterator[Result]:
+        """One result for each sentence of a file, or of an archived debate named by its date.
+
+        Evidence is dated before `date`. `debate` picks one from a table of several, `columns` names
+        a table's columns by role, and `speakers` maps labels to the names to show.
+        """
+        read = open_transcript(
+            source,
+            data=self.settings.data,
+            date=date,
+            debate=debate,
+            columns=columns,
+            speakers=speakers,
+            moderators=moderators,
+        )
+        return self.analyze_sentences(read.sentences(), date=read.date, id=id or read.default_id)
+
+    def analyze_texts(
+        self, texts: Iterable[str | tuple[str | None, str]], *, date: Day, id: str = "texts"
+    ) -> list[Result]:
+        """Strings or (speaker, text) pairs, in the order spoken. Each ends its last sentence."""
+        from debatewatch.core.transcripts.segmenter import segment
+
+        def fragment(number: int, item: object) -> Fragment:
+            match item:
+                case str():
+                    return Fragment(text=item, new_turn=True)
+                case [str() | None as speaker, str() as text]:
+                    return Fragment(speaker=speaker, text=text, new_turn=True)
+            raise DebatewatchError(f"Text {number} is neither a string nor a (speaker, text) pair.")
+
+        given = [texts] if isinstance(texts, str) else texts
+        fragments = [fragment(number, item) for number, item in enumerate(given, start=1)]
+        return list(self.analyze_sentences(segment(fragments), date=date, id=id))
+
+    def search(
+        self,
+        query: str,
+        *,
+        before: Day | None,
+        strategy: str = "hybrid",
+        embedder: str | None = None,
+    ) -> list[Evidence]:
+        """The best five passages dated before that day, or of any date if `None`."""
+        from debatewatch.core.dates import parse_day
+
+        if not 0 < len(query.strip()) <= MAX_QUERY_CHARACTERS:
+            raise DebatewatchError(f"Give a query of 1 to {MAX_QUERY_CHARACTERS:,} characters.")
+        day = None if before is None else parse_day(before)
+        return self._knowledge(embedder, strategy).search(query, before=day)
+
+    def explain(self, text: str, *, type: str | None = None) -> Explanation:
+        """The logic of an argument as a fallacy of that type, or of the likeliest type."""
+        from debatewatch.core.explanations.explainer import checked_argument
+        from debatewatch.core.explanations.templates import named_type
+
+        argument, kind = checked_argument(text), None if type is None else named_type(type)
+        return self.explainer.explain(argument, kind)

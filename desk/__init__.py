@@ -1,0 +1,1 @@
+"""The editors' desk: flags, reviews, rates, publication and exports, with no Streamlit."""

@@ -1,0 +1,97 @@
+"""HTML for the report and the dashboard. Every value is escaped, so users' text stays text."""
+
+import datetime
+import itertools
+from collections.abc import Iterable, Iterator
+
+import jinja2
+
+from debatewatch.core.explanations.templates import PATTERNS
+from debatewatch.core.records import CONTEXT_SENTENCES, Explanation
+from debatewatch.desk.flags import Flag
+from debatewatch.desk.lines import Line, lines_between
+from debatewatch.desk.rates import Rate
+from debatewatch.desk.reviews import history
+from debatewatch.streams.store.database import Database
+from debatewatch.streams.store.results import get_result
+
+# Below this reranker score, a passage shares little more than words with the sentence.
+WEAK_EVIDENCE = 0.1
+STATES = {
+    "open": "⚑ to review",
+    "changed": "↺ quote changed",
+    "confirmed": "✓ confirmed",
+    "dismissed": "✕ dismissed",
+    "retracted": "✕ retracted",
+}
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def _clock(seconds: float) -> str:
+    return str(datetime.timedelta(seconds=int(seconds))).removeprefix("0:")
+
+
+def _turns(lines: Iterable[Line]) -> list[list[Line]]:
+    return [list(turn) for _, turn in itertools.groupby(lines, lambda line: line.speaker)]
+
+
+def _odds(probability: float) -> str:
+    if probability >= 0.4:
+        return f"about {min(round(10 * probability), 9)} in 10"
+    return f"about 1 in {round(1 / max(probability, 0.01))}"
+
+
+def _slotted(text: str, explanation: Explanation | None) -> Iterator[tuple[str, str | None]]:
+    """The text in pieces, each with the meaning of the slot that it fills, if any."""
+    position = 0
+    if explanation:
+        padded, meanings = f" {text}", PATTERNS[explanation.type].slots
+        # A slot that starts a word is likelier meant than the same letters inside another.
+        places = {
+            slot: padded.find(f" {span}") if f" {span}" in padded else text.find(span)
+            for slot, span in explanation.slots.items()
+        }
+        for slot in sorted(places, key=places.__getitem__):
+            if places[slot] >= position:
+                yield text[position : places[slot]], None
+                yield explanation.slots[slot], meanings[slot]
+                position = places[slot] + len(explanation.slots[slot])
+    yield text[position:], None
+
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {
+    "clock": _clock,
+    "turns": _turns,
+    "odds": _odds,
+    "slotted": _slotted,
+    "percent": "{:.0%}".format,
+    "words": words,
+    "who": lambda speaker: speaker or "Unknown speaker",
+}
+_TEMPLATES.tests["web_address"] = lambda url: bool(url) and url.startswith(("https://", "http://"))
+_TEMPLATES.globals |= {"WEAK_EVIDENCE": WEAK_EVIDENCE, "STATES": STATES, "Rate": Rate}
+
+
+def render(template: str, **values: object) -> str:
+    return _TEMPLATES.get_template(template).render(values)
+
+
+def flag_details(database: Database, debate: str, flag: Flag) -> dict[str, object]:
+    """The flag, its strongest sentence's result, the lines around it, and its history."""
+    nearby = lines_between(database, debate, flag.seq - CONTEXT_SENTENCES, flag.lines[-1].seq + 1)
+    return {
+        "flag": flag,
+        "result": get_result(database, debate, flag.strongest.seq),
+        "nearby": {line.seq: line for line in nearby},
+        "history": history(database, debate, flag.review.thread) if flag.review else [],
+    }

@@ -1,0 +1,60 @@
+"""Cuts documents into passages that the embedder reads whole, and embeds them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tokenizers import Encoding
+
+from debatewatch.kb.documents import Document, Passage, titled
+from debatewatch.kb.embedders import Embedder
+
+MAX_TOKENS = 1000
+_OVERLAP = 0.1
+_SPECIAL_TOKENS = 2
+
+EmbeddedPassage = dict[str, Any]
+
+
+def _cut(text: str, tokens: Encoding, size: int) -> Iterator[str]:
+    """Pieces of about equal length, so that none is a stub, that start and end between words."""
+    offsets, total = tokens.offsets, len(tokens)
+    overlap = int(size * _OVERLAP)
+
+    def word_start(index: int, floor: int) -> int:
+        starts = range(index, max(floor, index - 10), -1)
+        return next((at for at in starts if offsets[at][0] > offsets[at - 1][1]), index)
+
+    start = 0
+    while total - start > size:
+        pieces = math.ceil((total - start - overlap) / (size - overlap))
+        length = math.ceil((total - start - overlap) / pieces) + overlap
+        end = word_start(start + length, start + overlap + 1)
+        yield text[offsets[start][0] : offsets[end - 1][1]]
+        start = word_start(end - overlap, start)
+    yield text[offsets[start][0] :] if start else text
+
+
+def chunk(documents: Sequence[Document], embedder: Embedder) -> list[Passage]:
+    encode = embedder.tokenizer.encode_batch
+    texts = encode([each.text for each in documents], add_special_tokens=False)
+    titles = encode([titled(each.title, "") for each in documents], add_special_tokens=False)
+    window = min(MAX_TOKENS, embedder.window) - _SPECIAL_TOKENS
+    passages = []
+    for document, tokens, title in zip(documents, texts, titles, strict=True):
+        pieces = list(_cut(document.text, tokens, max(window - len(title), window // 4)))
+        passages += [
+            document.passage(piece[:10_000], number, len(pieces))
+            for number, piece in enumerate(pieces)
+        ]
+    return passages
+
+
+def embed_documents(documents: Sequence[Document], embedder: Embedder) -> list[EmbeddedPassage]:
+    """Rows for the store: each passage's fields and its `vector`."""
+    passages = chunk(documents, embedder)
+    vectors = embedder.embed([passage.titled_text for passage in passages])
+    return [
+        passage.model_dump() | {"vector": vector}
+        for passage, vector in zip(passages, vectors, strict=True)
+    ]

@@ -1,0 +1,36 @@
+"""Finds and stores the passages for each row of a task."""
+
+import itertools
+
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.kb.indexes import open_index
+from debatewatch.kb.search import CASCADES, PAPER
+from debatewatch.ray_jobs.sweep.data.propaganda_rows import with_relations
+from debatewatch.ray_jobs.sweep.data.rows import Rows
+from debatewatch.ray_jobs.sweep.jobs import Chances, Passages, Retrieval
+from debatewatch.ray_jobs.sweep.workshop import Workshop
+
+
+def retrieve(workshop: Workshop, job: Retrieval) -> None:
+    data = workshop.shared.load(job.rows, Rows)
+    rows = list(itertools.chain.from_iterable(data.parts.values()))
+    if job.relations:
+        pairs = workshop.shared.load(job.relations.rows, Rows).parts["test"]
+        chances = workshop.shared.load(job.relations.key, Chances).test
+        rows = with_relations(rows, pairs, chances, live=data.protocol == "live")
+    index = open_index(workshop.locations[job.configuration.embedder], job.index)
+    if index.version != job.index:
+        raise DebatewatchError(
+            f"The knowledge base {job.index} has been rebuilt since this sweep began. Give "
+            "another --name to use the new one; trials without retrieval are not repeated."
+        )
+    cascade = PAPER if job.reranking == "paper" else CASCADES[job.reranking]
+    knowledge = job.configuration.open(index)
+    knowledge.warm_up()
+    texts: dict[str, int] = {}
+    found = {}
+    for row in rows:
+        assert row.window is not None
+        hits = job.configuration.retrieve(knowledge, row.window, row.relations, cascade)
+        found[row.id] = [texts.setdefault(passage.text, len(texts)) for passage, _ in hits]
+    workshop.shared.save(job.key, Passages(texts=list(texts), found=found))
