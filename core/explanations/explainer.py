@@ -13,7 +13,6 @@ from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.explanations.spans import Word, choose_spans, model_input, words_in
 from debatewatch.core.explanations.templates import (
     EFFECTS,
-    EXPLAINED_TYPES,
     PATTERNS,
     SLOTS,
     Effect,
@@ -22,7 +21,7 @@ from debatewatch.core.explanations.templates import (
 from debatewatch.core.formats import Manifest
 from debatewatch.core.models.graph import CompiledGraph
 from debatewatch.core.models.heads import ENCODER_FOLDER, HEADS_FILE, Floats, linear
-from debatewatch.core.records import Explanation, FallacyType
+from debatewatch.core.records import FALLACY_TYPES, Explanation, FallacyType
 
 SHIPPED_EXPLAINER = Path(__file__).parents[1] / "models" / "weights" / "explainer"
 MAX_ARGUMENT_CHARACTERS = 2000
@@ -39,6 +38,8 @@ class Explains(Protocol):
 class ExplainerManifest(Manifest):
     format: Literal[1] = 1
     recipe: dict[str, Any]
+    # The types that its heads know, in their order. The first models did not list them.
+    types: tuple[FallacyType, ...] = FALLACY_TYPES[:8]
 
 
 def checked_argument(text: str) -> str:
@@ -59,7 +60,7 @@ class Explainer:
     """No slot crosses a line break, so separate sentences can be given one on each line."""
 
     def __init__(self, folder: Path) -> None:
-        ExplainerManifest.load(folder)
+        self._types = ExplainerManifest.load(folder).types
         self._encoder = CompiledGraph(folder / ENCODER_FOLDER)
         self._heads = safetensors.numpy.load_file(folder / HEADS_FILE)
         self._read = functools.lru_cache(4)(self._encode)
@@ -71,15 +72,17 @@ class Explainer:
     def types(self, text: str) -> dict[FallacyType, float]:
         """The chance of each type. What is left of 1 is the chance of no fallacy."""
         chances = softmax(linear(self._heads, "types", self._read(text)[1].mean(0)))
-        return dict(zip(EXPLAINED_TYPES, chances.tolist(), strict=False))
+        return dict(zip(self._types, chances.tolist(), strict=False))
 
     def explain(self, text: str, kind: FallacyType | None = None) -> Explanation:
         if kind is None:
             chances = self.types(text)
             kind = max(chances, key=lambda each: chances[each])
+        if kind not in self._types:
+            return explanation_of(kind, None, {})
         (words, states), pattern = self._read(text), PATTERNS[kind]
         answers = linear(self._heads, "questions", states.mean(0)).reshape(-1, QUESTIONS)
-        own = answers[0] + answers[1 + EXPLAINED_TYPES.index(kind)]
+        own = answers[0] + answers[1 + self._types.index(kind)]
         effect, sure = _effect(own) if pattern.effects else (None, False)
         columns = linear(self._heads, "slots", states).reshape(len(states), len(SLOTS), 2)
         logits = {slot: columns[:, SLOTS.index(slot)] for slot in pattern.slots}

@@ -44,7 +44,7 @@ class Pattern(Record):
 PATTERNS = TypeAdapter(dict[FallacyType, Pattern]).validate_json(
     Path(__file__).with_name("templates.json").read_bytes()
 )
-EXPLAINED_TYPES = tuple(kind for kind in FALLACY_TYPES if kind in PATTERNS)
+EXPLAINED_TYPES = FALLACY_TYPES
 SLOTS = tuple(dict.fromkeys(slot for pattern in PATTERNS.values() for slot in pattern.slots))
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from debatewatch.cli.options import Command, as_json, print_text, stacked
-from debatewatch.core.explanations.templates import EXPLAINED_TYPES
+from debatewatch.core.records import FALLACY_TYPES
 from debatewatch.monitor import Monitor
 
 if TYPE_CHECKING:
@@ -48,9 +48,7 @@ def chosen_explainer(model: str | None, endpoint: str | None, style: Any, shots:
 
 @click.command()
 @click.argument("text", required=False)
-@click.option(
-    "--type", "kind", help=f"{', '.join(EXPLAINED_TYPES)}.  [default: the model's choice]"
-)
+@click.option("--type", "kind", help=f"{', '.join(FALLACY_TYPES)}.  [default: the model's choice]")
 @explainer_options
 @as_json
 def explain(text: str | None, kind: str | None, as_json: bool, **choice: Any) -> None:

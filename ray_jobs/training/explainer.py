@@ -20,10 +20,11 @@ from debatewatch.core.corpora.elecdeb import Archive
 from debatewatch.core.corpora.elecdeb_labels import letters_and_digits, load_split
 from debatewatch.core.explanations.explainer import QUESTIONS, ExplainerManifest
 from debatewatch.core.explanations.spans import LONGEST_SLOT_WORDS, Word, model_input, words_in
-from debatewatch.core.explanations.templates import EXPLAINED_TYPES, PATTERNS, SLOTS
+from debatewatch.core.explanations.templates import PATTERNS, SLOTS
 from debatewatch.core.folders import publishing
 from debatewatch.core.models.heads import ENCODER_FOLDER, HEADS_FILE
 from debatewatch.core.models.neutral_text import as_caption
+from debatewatch.core.records import FALLACY_TYPES
 from debatewatch.ray_jobs.training.loop import run_folder
 from debatewatch.ray_jobs.training.lora import Adapted
 from debatewatch.ray_jobs.training.recipe import ExplainerRecipe
@@ -48,7 +49,7 @@ def closest_span(text: str, words: Sequence[Word], slot: str) -> tuple[int, int]
 class _Model(Adapted):
     def __init__(self, recipe: ExplainerRecipe) -> None:
         # The questions have one answer that all types share, and a correction for each type.
-        kinds = len(EXPLAINED_TYPES) + 1
+        kinds = len(FALLACY_TYPES) + 1
         super().__init__(
             recipe, {"types": kinds, "questions": QUESTIONS * kinds, "slots": 2 * len(SLOTS)}
         )
@@ -73,7 +74,7 @@ class _Model(Adapted):
             return vector.new_zeros(())
         answers = self.heads["questions"](vector).float().view(-1, QUESTIONS)
         own, effect = (
-            answers[0] + answers[1 + EXPLAINED_TYPES.index(argument.type)],
+            answers[0] + answers[1 + FALLACY_TYPES.index(argument.type)],
             argument.effect,
         )
         truth = [1.0, float(effect[0] == "+"), float(effect[1:] == "good")] if effect else [0.0]
@@ -83,7 +84,7 @@ class _Model(Adapted):
 
     def loss(self, batch: Sequence[Argument]) -> torch.Tensor:
         tokens, states, vectors = self.read([model_input(each.text) for each in batch])
-        kinds = self.target([(*EXPLAINED_TYPES, None).index(each.type) for each in batch])
+        kinds = self.target([(*FALLACY_TYPES, None).index(each.type) for each in batch])
         types = self.heads["types"](vectors).float()
         total = 0.5 * functional.cross_entropy(types, kinds, reduction="sum")
         for row, argument in enumerate(batch):
@@ -131,4 +132,4 @@ def train_explainer(
     with publishing(output) as draft:
         model.save_encoder(draft / ENCODER_FOLDER)
         safetensors.torch.save_file(model.heads.state_dict(), draft / HEADS_FILE)
-        ExplainerManifest(recipe=recipe.model_dump()).save(draft)
+        ExplainerManifest(recipe=recipe.model_dump(), types=FALLACY_TYPES).save(draft)

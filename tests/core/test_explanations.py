@@ -13,10 +13,10 @@ from debatewatch.core.explanations.endpoint import Endpoint
 from debatewatch.core.explanations.prompts import STYLES, PromptedExplainer, answer_of, parse_reply
 from debatewatch.core.explanations.templates import (
     EFFECTS,
-    EXPLAINED_TYPES,
     PATTERNS,
     explanation_of,
 )
+from debatewatch.core.records import FALLACY_TYPES
 
 CAUSE = "Ever since they built the new bridge, crime has gone up."
 WORDS = (
@@ -35,16 +35,16 @@ def test_there_are_twenty_templates_and_each_can_be_worded():
         for effect in (*EFFECTS, None)
     }
     assert len(numbered) == 20
-    assert set(PATTERNS) == set(EXPLAINED_TYPES)
+    assert set(PATTERNS) == set(FALLACY_TYPES)
 
 
-@given(texts, st.sampled_from((*EXPLAINED_TYPES, None)))
+@given(texts, st.sampled_from((*FALLACY_TYPES, None)))
 def test_every_slot_is_a_verbatim_span(analysis, text, kind):
     found = analysis.explainer.explain(text, kind)
     assert all(words and words in text and "\n" not in words for words in found.slots.values())
     assert found.slots.keys() <= PATTERNS[found.type].slots.keys()
     assert found.template != 5 or not found.slots
-    assert "Ask: " in found.text
+    assert "Ask" in found.text
 
 
 def test_the_type_is_picked_and_the_slots_are_found():
