@@ -6,8 +6,9 @@ from debatewatch.dashboard.intake import intake
 from debatewatch.dashboard.services import store
 from debatewatch.dashboard.widgets import show
 from debatewatch.desk.labels import read_labels
-from debatewatch.desk.lines import lines_between, search_lines
+from debatewatch.desk.lines import lines_between
 from debatewatch.desk.rates import periods
+from debatewatch.desk.search import search
 
 _MOST_FOUND = 200
 _FILL = "Run `debatewatch archive` to analyse every debate from 1960 to 2020, or add one here."
@@ -16,7 +17,7 @@ _FILL = "Run `debatewatch archive` to analyse every debate from 1960 to 2020, or
 def _search(_: str) -> None:
     if not (phrase := st.text_input("Words to find in every stored debate", max_chars=200).strip()):
         return
-    if lines := search_lines(store(), phrase, _MOST_FOUND):
+    if lines := [hit.line for hit in search(store(), phrase).hits]:
         st.caption(f"Likeliest fallacies first, up to {_MOST_FOUND}.")
         show("sentences.html", lines=lines, labels={})
     else:

@@ -9,7 +9,7 @@ from debatewatch.dashboard.review import flag_panel, open_at, opened_flag
 from debatewatch.dashboard.services import store
 from debatewatch.dashboard.widgets import show
 from debatewatch.desk.flags import Flag, flags, flags_by_line
-from debatewatch.desk.lines import latest_lines, lines_between
+from debatewatch.desk.lines import lines_between
 
 _FEED_LINES = 150
 _QUEUE_PAGE = 8
@@ -71,7 +71,7 @@ def _missed(debate: str, heard: int) -> None:
 
 
 def live_page(debate: str) -> None:
-    found, lines = flags(store(), debate), latest_lines(store(), debate, _FEED_LINES)
+    found, lines = flags(store(), debate), lines_between(store(), debate)[-_FEED_LINES:]
     opened, heard = opened_flag(debate, found), lines[-1].seq if lines else -1
     transcript, queue, detail = st.columns([10, 9, 11], gap="medium")
     with transcript:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.records import FALLACY_TYPES
 from debatewatch.dashboard.services import store
 from debatewatch.dashboard.widgets import say, show
-from debatewatch.desk.flags import Flag, decide
-from debatewatch.desk.lines import lines_between, rename_speaker
-from debatewatch.desk.reviews import MAX_NAME_CHARACTERS, MAX_NOTE_CHARACTERS, Decision, Verdict
+from debatewatch.desk.decisions import Edits, Seen, act
+from debatewatch.desk.flags import Flag
+from debatewatch.desk.lines import lines_between
+from debatewatch.desk.reviews import MAX_NAME_CHARACTERS, MAX_NOTE_CHARACTERS, Decision
 from debatewatch.desk.views import flag_details, words
 
 
@@ -35,23 +35,9 @@ def opened_flag(debate: str, found: Sequence[Flag]) -> Flag | None:
 
 def _submit(debate: str, flag: Flag, form: str, decision: Decision, *, move_on: bool) -> None:
     state = st.session_state
-    name, first = " ".join(state[f"{form}/speaker"].split()), flag.lines[0]
-    throughout = state.get(f"{form}/throughout", False)
-    verdict = Verdict(
-        decision=decision,
-        type=state[f"{form}/type"],
-        speaker=name if name and name != first.speaker and not throughout else None,
-        note=state[f"{form}/note"].strip(),
-        editor=state["editor"][:MAX_NAME_CHARACTERS],
-    )
-    try:
-        decide(store(), flag, verdict)
-    except DebatewatchError as error:
-        state["refusal"] = f"▲ {error} Your note was: {verdict.note or 'empty'}"
-        return
-    state.pop("refusal", None)
-    if name and throughout and first.heard_as:
-        rename_speaker(store(), debate, first.heard_as, name, verdict.editor)
+    edits = Edits(type=state[f"{form}/type"], note=state[f"{form}/note"])
+    action = {"confirmed": "confirm", "dismissed": "dismiss", "retracted": "retract"}.get(decision)
+    act(store(), Seen.of(flag), action or "save", edits, state["editor"])  # type: ignore[arg-type]
     if move_on:
         open_at(debate, None)
 

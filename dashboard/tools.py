@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from debatewatch.core.explanations.templates import EXPLAINED_TYPES
+from debatewatch.core.records import FALLACY_TYPES
 from debatewatch.dashboard.services import services, store
 from debatewatch.dashboard.widgets import show
 from debatewatch.desk.views import words
@@ -12,7 +12,7 @@ from debatewatch.streams.store.debates import find_debate
 def _explain(_: str) -> None:
     with st.form("explain", border=False):
         text = st.text_area("An argument", placeholder="Paste a sentence or two.")
-        kind = st.selectbox("Type", EXPLAINED_TYPES, None, words, placeholder="Let the model pick")
+        kind = st.selectbox("Type", FALLACY_TYPES, None, words, placeholder="Let the model pick")
         if not st.form_submit_button("Explain", type="primary"):
             return
     with st.spinner("Explaining"):

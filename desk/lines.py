@@ -1,55 +1,61 @@
-"""A stored debate as lines of transcript, under the speakers' corrected names."""
+"""A stored debate as lines of transcript, with the editors' corrections of speakers and roles."""
 
 import sys
-import time
 from typing import NamedTuple
 
-from debatewatch.core.records import FallacyType, Role
+from debatewatch.core.records import ASKING_ROLES, Role
+from debatewatch.desk.people import company
 from debatewatch.streams.store.database import Database
 
 
 class Line(NamedTuple):
-    """`heard_as` is the transcript's name for the speaker, and `speaker` the one to show."""
+    """`heard_as` is the label that was read, `speaker` the person, and `name` what to show."""
 
     debate: str
     seq: int
     heard_as: str | None
     speaker: str | None
+    name: str | None
     role: Role
     start: float | None
+    end: float | None
     text: str
     probability: float
     priority: float
+    checkable: float | None
     flag_start: int | None
-    type: FallacyType
+    type: str
 
 
-def select_lines(database: Database, condition: str, *values: object) -> list[Line]:
-    sql = f"""SELECT debate, seq, speaker, coalesce((
-            SELECT name FROM speaker_names AS names
-            WHERE names.debate = results.debate AND heard_as = speaker ORDER BY id DESC
-        ), speaker), role, start, text, probability, priority, flag_start, type
-        FROM results WHERE {condition}"""
-    return [Line(*row) for row in database.query(sql, *values)]
+def _in_role(line: Line, role: Role, least_flagged: float | None) -> Line:
+    """Those who put the questions are not flagged, so a new role can add or remove a flag."""
+    flag_start = line.flag_start
+    if (role in ASKING_ROLES) != (line.role in ASKING_ROLES):
+        likely = least_flagged is not None and line.priority >= least_flagged
+        flag_start = line.seq if likely and role not in ASKING_ROLES else None
+    return line._replace(role=role, flag_start=flag_start)
 
 
 def lines_between(
     database: Database, debate: str, first: int = 0, last: int = sys.maxsize
 ) -> list[Line]:
-    condition = "debate = ? AND seq BETWEEN ? AND ? ORDER BY seq"
-    return select_lines(database, condition, debate, first, last)
-
-
-def latest_lines(database: Database, debate: str, count: int) -> list[Line]:
-    return select_lines(database, "debate = ? ORDER BY seq DESC LIMIT ?", debate, count)[::-1]
-
-
-def search_lines(database: Database, words: str, limit: int) -> list[Line]:
-    """Those of any debate that hold these characters, likeliest fallacies first."""
-    condition = "instr(lower(text), lower(?)) ORDER BY priority DESC LIMIT ?"
-    return select_lines(database, condition, words, limit)
-
-
-def rename_speaker(database: Database, debate: str, heard_as: str, name: str, editor: str) -> None:
-    sql = "INSERT INTO speaker_names VALUES (NULL, ?, ?, ?, ?, ?)"
-    database.query(sql, debate, heard_as, name, editor, time.time())
+    rows = database.query(
+        """SELECT speaker, seq, role, start, "end", text, probability, priority, checkable,
+            flag_start, type
+        FROM results WHERE debate = ? AND seq BETWEEN ? AND ? ORDER BY seq""",
+        *(debate, first, last),
+    )
+    # Read second, so that it knows every speaker in the rows of a debate that is still running.
+    present = company(database, debate)
+    heard = {label: person for person in present.people for label in person.heard}
+    sql = "SELECT min(priority) FROM results WHERE debate = ? AND flagged"
+    (least_flagged,) = database.query(sql, debate)[0]
+    lines = []
+    for label, seq, *rest in rows:
+        person = present.given.get(seq) or heard.get(label)
+        speaker, name = (person.speaker, person.name) if person else (label, label)
+        line = Line(debate, seq, label, speaker, name, *rest)
+        if person and (person.role_given or person.speaker != label):
+            line = _in_role(line, person.role, least_flagged)
+        lines.append(line)
+    return lines

@@ -2,6 +2,7 @@
 
 import datetime
 import itertools
+import urllib.parse
 from collections.abc import Iterable, Iterator
 
 import jinja2
@@ -28,6 +29,16 @@ STATES = {
 
 def words(name: str) -> str:
     return name.replace("_", " ")
+
+
+def page_address(page: str, debate: str, **more: object) -> str:
+    """A page of the dashboard. Its address holds all that it shows, and nothing about the user."""
+    named = {"page": page, "debate": debate} | more
+    return "?" + urllib.parse.urlencode({k: v for k, v in named.items() if v not in (None, "")})
+
+
+def address(debate: str, seq: int) -> str:
+    return page_address("Transcript", debate, at=seq)
 
 
 def _clock(seconds: float) -> str:
@@ -80,6 +91,7 @@ _TEMPLATES.filters |= {
 }
 _TEMPLATES.tests["web_address"] = lambda url: bool(url) and url.startswith(("https://", "http://"))
 _TEMPLATES.globals |= {"WEAK_EVIDENCE": WEAK_EVIDENCE, "STATES": STATES, "Rate": Rate}
+_TEMPLATES.globals |= {"address": address, "page_address": page_address}
 
 
 def render(template: str, **values: object) -> str:
