@@ -6,6 +6,8 @@ from pathlib import Path
 import more_itertools
 import torch
 from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.losses import MultipleNegativesRankingLoss
+from sentence_transformers.util import batch_to_device
 
 from debatewatch.core.corpora.elecdeb import Archive, split_of
 from debatewatch.core.corpora.elecdeb_labels import load_debate
@@ -14,7 +16,6 @@ from debatewatch.ray_jobs.training.loop import fit, run_folder
 from debatewatch.ray_jobs.training.recipe import RetrieverRecipe
 
 Pair = tuple[str, str]
-_SCALE = 20.0
 
 
 def related_pairs(archive: Archive) -> list[Pair]:
@@ -30,16 +31,12 @@ def related_pairs(archive: Archive) -> list[Pair]:
 def train_retriever(pairs: list[Pair], recipe: RetrieverRecipe, output: Path, work: Path) -> None:
     """The other pairs of a batch are the negatives. The output folder works as an `--embedder`."""
     rng, model = random.Random(recipe.seed), SentenceTransformer(recipe.base)
-
-    def embed(texts: tuple[str, ...]) -> torch.Tensor:
-        features = model.preprocess(list(texts))
-        moved = {k: v.to(model.device) if torch.is_tensor(v) else v for k, v in features.items()}
-        return torch.nn.functional.normalize(model(moved)["sentence_embedding"])
+    ranking_loss = MultipleNegativesRankingLoss(model)
 
     def loss(batch: list[Pair]) -> torch.Tensor:
-        sources, targets = map(embed, zip(*batch, strict=True))
-        matches = torch.arange(len(batch), device=model.device)
-        return torch.nn.functional.cross_entropy(_SCALE * sources @ targets.T, matches)
+        sides = [model.preprocess(list(texts)) for texts in zip(*batch, strict=True)]
+        value: torch.Tensor = ranking_loss([batch_to_device(s, model.device) for s in sides], None)
+        return value
 
     shuffled = [pair for _ in range(recipe.epochs) for pair in rng.sample(pairs, len(pairs))]
     fit(
