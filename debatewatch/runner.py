@@ -8,8 +8,6 @@ from collections.abc import Coroutine, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from filelock import Timeout
-
 from debatewatch.core.analysis import Analysis
 from debatewatch.core.errors import DebatewatchError
 from debatewatch.dashboard.launcher import serving
@@ -128,13 +126,8 @@ def take_in(
         cluster.create_topics()
     elif not work:
         raise DebatewatchError("--no-worker needs DEBATEWATCH_KAFKA: nothing else would analyse.")
-    lock = debates.ingest_lock(database, debate.id)
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise DebatewatchError(
-            f"Another process is taking in {debate.id!r}. Stop it, or give another --id."
-        ) from None
+    lock = contextlib.ExitStack()
+    lock.enter_context(debates.ingest_lock(database, debate.id))
     stored = None if afresh else debates.find_debate(database, debate.id)
     if stored:
         _check_resumable(database, debate, stored, keys)
@@ -148,11 +141,11 @@ def take_in(
         if analysis and analysis.evidence:
             debate = replace(debate, kb=analysis.evidence.version)
         if afresh:
-            debates.forget_analysis(database, debate.id)
+            debates.begin_run(database, debate)
         finished = _until_interrupted(
             _ingest(settings, database, debate, source, analysis, silence)
         )
-        lock.release()
+        lock.close()
         health = debates.health(database, debate.id)
         if not finished:
             hint = "" if afresh else " The same command resumes it."

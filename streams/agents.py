@@ -52,6 +52,8 @@ def _attempt(step: Callable[[Job], Job], payload: bytes | None, place: str) -> J
             payload=sentence.text,
             debate=debate,
             seq=sentence.seq,
+            run=job.debate.run,
+            revision=job.revision,
         )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from debatewatch.streams.events import unreadable
 from debatewatch.streams.store.database import Database
-from debatewatch.streams.store.debates import health
+from debatewatch.streams.store.debates import get_debate, health
 from debatewatch.streams.store.inputs import InputLog, Keyed
 from debatewatch.streams.store.results import save
 
@@ -49,7 +49,8 @@ class Feed:
 
     def reject(self, place: str, error: str, payload: bytes | None) -> None:
         log.warning("Skipped %s: %s", place, error)
-        save(self._database, unreadable(f"{self.debate}, {place}", error, payload, self.debate))
+        run = get_debate(self._database, self.debate)
+        save(self._database, unreadable(place, error, payload, run))
 
 
 Source = Callable[[Feed], None]

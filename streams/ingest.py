@@ -15,12 +15,12 @@ from debatewatch.core.transcripts.speakers import Roster
 from debatewatch.core.windows import Windower
 from debatewatch.streams.agents import Emit
 from debatewatch.streams.embedded import local_app, running
-from debatewatch.streams.events import Job
+from debatewatch.streams.events import Job, digest
 from debatewatch.streams.feed import Feed, Source
 from debatewatch.streams.store import debates
 from debatewatch.streams.store.database import Database
 from debatewatch.streams.store.inputs import Entry
-from debatewatch.streams.store.results import is_stored
+from debatewatch.streams.store.results import digests
 
 _POLL_SECONDS = 0.1
 
@@ -71,10 +71,18 @@ class Ingest:
         segmenter, debate = self._segmenter, self._debate.id
         sentences = segmenter.feed(entry.fragment) if entry.fragment else segmenter.flush()
         if sentences:
-            debates.count_sentences(self._database, debate, sentences[-1].seq + 1)
+            sql = "UPDATE debates SET sentences = max(sentences, ?) WHERE id = ?"
+            self._database.query(sql, sentences[-1].seq + 1, debate)
         for window in self._windower.windows(sentences):
-            if not is_stored(self._database, debate, window.sentence):
-                await self._submit(Job(window=window, heard_at=entry.heard_at))
+            if self._stored.get(window.sentence.seq) != digest(window):
+                await self._submit(
+                    Job(
+                        debate=self._debate,
+                        revision=time.time_ns() // 1000,
+                        window=window,
+                        heard_at=entry.heard_at,
+                    )
+                )
 
     async def _pump(self, entries: Any, source: Future[None]) -> None:
         """Follows the log from its start. Flushes go through it too, so a restart repeats them."""
@@ -107,7 +115,12 @@ class Ingest:
         async def segment(stream: faust.StreamT[Any]) -> None:
             await self._segment(stream)
 
-        debates.open_debate(self._database, self._debate)
+        known = debates.find_debate(self._database, self._debate.id)
+        self._debate = (debates.resume_run if known else debates.begin_run)(
+            self._database, self._debate
+        )
+        debates.set_state(self._database, self._debate.id, "running")
+        self._stored = digests(self._database, self._debate.id)
         state: debates.State = "stopped"
         try:
             async with running(app, [app.agent(entries, name="segment")(segment)]):

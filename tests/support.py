@@ -97,12 +97,15 @@ def store_debate(database, debate, turns, date="2020-01-01", *, afresh=True):
     import datetime
 
     from debatewatch.core.records import CORPUS_TYPES, Result, Sentence, Window
-    from debatewatch.streams.events import Job
+    from debatewatch.core.transcripts.speakers import Cast
+    from debatewatch.streams.events import Debate, Job
     from debatewatch.streams.store import debates
-    from debatewatch.streams.store.results import save
+    from debatewatch.streams.store.results import last_revision, save
 
-    if afresh:
-        debates.forget_analysis(database, debate)
+    day = datetime.date.fromisoformat(date)
+    run = None if afresh else debates.find_debate(database, debate)
+    run = run or debates.begin_run(database, Debate(debate, day, Cast(), model="m"))
+    job = {"debate": run, "revision": last_revision(database, debate) + 1}
     for seq, (speaker, text, probability, *more) in enumerate(turns):
         said = {"seq": seq, "speaker": speaker, "start": None, "text": text}
         judged = {
@@ -113,8 +116,7 @@ def store_debate(database, debate, turns, date="2020-01-01", *, afresh=True):
         }
         rest = {"debate": debate, "relations": (), "model": "m"}
         rest["type_probabilities"] = dict.fromkeys(CORPUS_TYPES, 1 / 6)
-        day = datetime.date.fromisoformat(date)
         window = Window(debate=debate, date=day, sentence=Sentence(**said), earlier=())
         result = Result(**said | judged | rest | dict(*more))
-        save(database, Job(window=window, heard_at=time.time(), result=result))
+        save(database, Job(**job, window=window, heard_at=time.time(), result=result))
     debates.set_state(database, debate, "finished")

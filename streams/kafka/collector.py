@@ -8,7 +8,7 @@ from filelock import Timeout
 from pydantic import ValidationError
 
 from debatewatch.core.errors import describe
-from debatewatch.streams.events import OUTCOME, unreadable
+from debatewatch.streams.events import EVENT, unreadable
 from debatewatch.streams.kafka.cluster import Cluster
 from debatewatch.streams.kafka.consumer import consume
 from debatewatch.streams.store.database import Database
@@ -19,7 +19,7 @@ def _collect(cluster: Cluster, database: Database, stopping: threading.Event) ->
     group = f"{cluster.prefix}-store-{database.identity}"
     for message in consume(cluster, "results", stopping, group):
         try:
-            outcome = OUTCOME.validate_json(message.value or b"")
+            outcome = EVENT.validate_json(message.value or b"")
         except ValidationError as error:
             outcome = unreadable(message.place, describe(error), message.value)
         save(database, outcome)

@@ -32,7 +32,7 @@ class InputLog:
             for key, fragment in entries:
                 position += len(
                     self._database.query(
-                        "INSERT OR IGNORE INTO inputs VALUES (?, ?, ?, ?, ?) RETURNING 1",
+                        "INSERT OR IGNORE INTO inputs VALUES (?,?,?,?,?,NULL,NULL) RETURNING 1",
                         self._debate,
                         position + 1,
                         key,
