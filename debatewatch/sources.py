@@ -47,6 +47,7 @@ def open_transcript(
 
         if day not in (None, held):
             raise DebatewatchError(f"The debate of {held} cannot be dated {day}. Leave out --date.")
-        return Transcript(str(held), Archive(data).fragments(held), cast, str(held))
+        archive = Archive(data)
+        return Transcript(str(held), archive.fragments(held), archive.cast(held, cast), str(held))
     options = ReadOptions(date=day, debate=debate, columns=columns or {}, cast=cast)
     return read_file(Path(source), options)

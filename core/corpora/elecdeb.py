@@ -3,15 +3,20 @@
 import csv
 import datetime
 import functools
+import html
 import io
 import re
 from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Literal
 
+from debatewatch.core.corpora.casts import known_casts
 from debatewatch.core.corpora.origins import ELECDEB
 from debatewatch.core.errors import DebatewatchError
-from debatewatch.core.records import Fragment
+from debatewatch.core.records import Fragment, Sentence
+from debatewatch.core.transcripts.people import settled
+from debatewatch.core.transcripts.segmenter import segment
+from debatewatch.core.transcripts.speakers import Cast, Roster
 
 Split = Literal["train", "dev", "test", "reserved"]
 _HELD_OUT: dict[Split, tuple[str, ...]] = {
@@ -29,17 +34,16 @@ _MISSPELT = {
     "HARRYELLIS": "ELLIS",
 }
 _ANNOTATION_NAME = re.compile(r"(\d{4}_\d\d[A-Za-z]{3})(?:_(\d+_\d{4})|[_\d]*)\.ann")
-_LABEL = re.compile(r"(?:^|(?<=[.?!] ))(?:\(CROSSTALK\))?_?([A-Z][A-Zc_']{2,}(?:\(\w+\))?)[:;] ")
+_LABEL = re.compile(
+    r"(?:^|(?<=[.?!] ) *)(?:\(CROSSTALK\))?_?([A-Z][A-Zc_']{2,}(?:\(\w+\))?) {0,2}[:;] "
+)
+# The texts of 1984 keep their publisher's subheadings, set off by spaces at the end of a turn.
+_SUBHEADING = re.compile(r"(?<=[.?!'\]]) {2,}[A-Z][\w']+(?: (?:[A-Z][\w.']+|to|of|for))*(?<!\.)  $")
 _RUN_ON = re.compile(r"(?<=[a-z]{2}[.?!])(?=[A-Z](?:[a-z]|\b))")
 
 
 def split_of(date: datetime.date) -> Split:
     return next((name for name, days in _HELD_OUT.items() if str(date) in days), "train")
-
-
-def _fragment(speaker: str | None, text: str, *, new_turn: bool) -> Fragment:
-    name = speaker and _MISSPELT.get(speaker, speaker).replace("_", " ")
-    return Fragment(speaker=name, text=_RUN_ON.sub(" ", text), new_turn=new_turn)
 
 
 class Archive:
@@ -63,14 +67,32 @@ class Archive:
             ]
         else:
             lines = self._table[date]
+        known = known_casts()[date]
+        names = _MISSPELT | {"MODERATOR": known.moderators[0]}
         fragments: list[Fragment] = []
-        for line in lines:
+        for line in known.mended(lines):
+            line = html.unescape(_SUBHEADING.sub("", re.sub("\xa0|Â&nbsp;", " ", line)))
             # What precedes a line's first label is a heading or a stage direction.
-            _, *turns = _LABEL.split(line.replace("\xa0", " "))
-            for speaker, text in zip(turns[::2], turns[1::2], strict=True):
-                if speaker not in ("TOPIC", "SPEAKERS"):
-                    fragments.append(_fragment(speaker, text, new_turn=True))
+            _, *turns = _LABEL.split(line)
+            for label, text in zip(turns[::2], turns[1::2], strict=True):
+                if label not in ("TOPIC", "SPEAKERS"):
+                    speaker, spaced = (
+                        names.get(label, label).replace("_", " "),
+                        _RUN_ON.sub(" ", text),
+                    )
+                    fragments.append(Fragment(speaker=speaker, text=spaced, new_turn=True))
         return fragments
+
+    def cast(self, date: datetime.date, told: Cast | None = None) -> Cast:
+        """The known cast, with a user's corrections."""
+        fragments, told = self.fragments(date), told or Cast()
+        known = known_casts()[date].cast(fragments)
+        both = {"labels": known.labels, "roles": known.roles | told.roles}
+        return settled(fragments, told.model_copy(update=both))
+
+    def sentences(self, date: datetime.date) -> list[Sentence]:
+        """With the names and roles of the known cast."""
+        return list(segment(self.fragments(date), Roster(self.cast(date))))
 
     @functools.cached_property
     def annotations(self) -> dict[datetime.date, list[Traversable]]:

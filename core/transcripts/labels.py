@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from debatewatch.core.records import Fragment
 from debatewatch.core.transcripts.clock import CLOCK, seconds
-from debatewatch.core.transcripts.speakers import TITLES, split_name
+from debatewatch.core.transcripts.names import TITLES, parse_name
 
 _STAMP = rf"[\[(]?\s?({CLOCK})\s?[\])]?"
 _LEADING_STAMP = re.compile(rf"(?:[\[(]({CLOCK})[\])]|({CLOCK})(?=$| [-–|]? ?[^a-z]))[ |–-]*")
@@ -106,7 +106,7 @@ class LabelReader:
         return case in self._cases or (case == "title" and len(name.split()) > 1)
 
     def _knows(self, name: str) -> bool:
-        return split_name(name)[1] in self._surnames
+        return parse_name(name).key in self._surnames
 
     def read(self, line: str, start: float | None = None) -> Iterator[Fragment]:
         for index, turn in enumerate(re.split(r"(?<!\S)>>+", " ".join(line.split()))):
@@ -124,7 +124,7 @@ class LabelReader:
             if label.is_heading:
                 return
             self.speaker, self._start, text = label.name, label.start, label.speech
-            self._surnames.add(split_name(label.name)[1])
+            self._surnames.add(parse_name(label.name).key)
             self._cases.add(_case_of(re.split(r",| ?\(| [-–—] |/", label.name)[0] or label.name))
         elif announced:
             self.speaker, self._start = None, None

@@ -17,6 +17,7 @@ from debatewatch.core.text_files import decode
 from debatewatch.core.transcripts import rows
 from debatewatch.core.transcripts.captions import TIMING, read_captions
 from debatewatch.core.transcripts.choice import choose_debate
+from debatewatch.core.transcripts.people import settled
 from debatewatch.core.transcripts.prose import listed_moderators, page_lines, read_prose
 from debatewatch.core.transcripts.segmenter import segment
 from debatewatch.core.transcripts.speakers import Cast, Roster
@@ -123,7 +124,7 @@ def _read(name: str, data: bytes, options: ReadOptions) -> Transcript:
     from_table = stated is not None
     in_name = _DATE_IN_NAME.search(Path(name).name)
     stated = str(options.date) if options.date else stated or (in_name[0] if in_name else None)
-    return Transcript(name, fragments, cast, stated, from_table)
+    return Transcript(name, fragments, settled(fragments, cast), stated, from_table)
 
 
 def read_transcript(name: str, data: bytes, options: ReadOptions) -> Transcript:

@@ -1,12 +1,13 @@
 """Cuts speech into sentences, word by word, so that how it was chunked does not matter."""
 
-import itertools
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+
+import more_itertools
 
 from debatewatch.core.records import Fragment, Sentence
-from debatewatch.core.transcripts.directions import spoken_words
+from debatewatch.core.transcripts.directions import SpeechFilter, Word
+from debatewatch.core.transcripts.roles import Conduct
 from debatewatch.core.transcripts.speakers import Roster, Speaker
 
 # After this many words with no punctuation at all, the feed is taken to have none.
@@ -37,11 +38,6 @@ _DANGLING = _CONNECTIVES | frozenset(
 )
 
 
-class _Word(NamedTuple):
-    text: str
-    start: float | None
-
-
 def _bare(word: str) -> str:
     return word.lstrip(_OPENERS).rstrip(_CLOSERS + ",.?!;:").replace("’", "'").lower()
 
@@ -68,7 +64,7 @@ def _ends_sentence(word: str, following: str | None) -> bool:
     return True
 
 
-def _best_cut(words: list[_Word]) -> int:
+def _best_cut(words: list[Word]) -> int:
     """Where a new clause most likely starts in unpunctuated speech."""
 
     def promise(index: int) -> int:
@@ -91,40 +87,63 @@ class Segmenter:
 
     def __init__(self, roster: Roster | None = None) -> None:
         self._roster = roster or Roster()
+        self.conduct = Conduct()
         self._speaker = Speaker(None)
-        self._words: list[_Word] = []
+        self._filter = SpeechFilter()
+        self._words: list[Word] = []
         self._since_punctuation = 0
-        self._seq = itertools.count()
+        self._seq = 0
+        self._start, self._latest_start = 0.0, 0.0
 
     @property
     def holding(self) -> bool:
         """Whether an unfinished sentence is waiting for more words."""
-        return bool(self._words)
+        return bool(self._words) or self._filter.holding
 
     def feed(self, fragment: Fragment) -> list[Sentence]:
         speaker = self._roster.identify(fragment.speaker)
-        words = spoken_words(fragment.text)
-        changed = fragment.new_turn or speaker.name != self._speaker.name
-        sentences = self.flush() if changed else []
+        changed = fragment.new_turn or speaker.id != self._speaker.id
+        sentences = self.flush() if self._breaks_order(fragment.start) or changed else []
         self._speaker = speaker
-        for word in words:
-            for offset in range(0, len(word), _LONGEST_WORD):
-                sentences += self._add(_Word(word[offset : offset + _LONGEST_WORD], fragment.start))
-        return sentences
+        words = (Word(text, fragment.start, fragment.end) for text in fragment.text.split())
+        return sentences + self._take(self._filter.spoken(words))
+
+    def _breaks_order(self, start: float | None) -> bool:
+        """Words that came late are joined neither to those before them nor to those after."""
+        if start is None:
+            return False
+        breaks = start < self._start or self._start < self._latest_start <= start
+        self._start, self._latest_start = start, max(start, self._latest_start)
+        return breaks
 
     def flush(self) -> list[Sentence]:
-        return self._emit(len(self._words))
+        return self._take(self._filter.release()) + self._emit(len(self._words))
 
-    def _add(self, word: _Word) -> list[Sentence]:
+    def _take(self, words: Iterable[Word]) -> list[Sentence]:
+        sentences = []
+        for word in words:
+            if word.stranded:
+                if not self._words:
+                    continue
+                last = self._words.pop()
+                word = last._replace(text=last.text + word.text)
+            if len(word.text) <= _LONGEST_WORD:
+                sentences += self._add(word)
+                continue
+            for piece in more_itertools.sliced(word.text, _LONGEST_WORD):
+                sentences += self._add(word._replace(text=piece))
+        return sentences
+
+    def _add(self, word: Word) -> list[Sentence]:
         ended = self._words and _ends_sentence(self._words[-1].text, word.text)
-        sentences = self.flush() if ended else []
+        sentences = self._emit(len(self._words)) if ended else []
         self._words.append(word)
         punctuated = word.text.rstrip(_CLOSERS).endswith((",", ".", "?", "!", ";", ":"))
         marked = punctuated and not _is_abbreviation(word.text)
         self._since_punctuation = 0 if marked else self._since_punctuation + 1
         limit = _LONG_SENTENCE if punctuated else _LONGEST_SENTENCE
         if _ends_sentence(word.text, None) or len(self._words) >= limit:
-            return sentences + self.flush()
+            return sentences + self._emit(len(self._words))
         while (
             self._since_punctuation >= _UNPUNCTUATED_AFTER and len(self._words) > _PIECE_WORDS.stop
         ):
@@ -136,20 +155,30 @@ class Segmenter:
         text = " ".join(word.text for word in words)
         if not any(character.isalnum() for character in text):
             return []
+        speaker, name, role = self._speaker
+        if speaker is not None and not self._roster.settled:
+            self.conduct.hear(speaker, text)
+            role = role or self.conduct.role(speaker)
+        self._seq += 1
         return [
             Sentence(
-                seq=next(self._seq),
-                speaker=self._speaker.name,
+                seq=self._seq - 1,
+                speaker=speaker,
+                name=name,
+                role=role or "unknown",
+                moderator=role == "moderator",
                 start=words[0].start,
+                end=words[-1].end,
                 text=text,
-                moderator=self._speaker.moderator,
-                role="moderator" if self._speaker.moderator else "unknown",
             )
         ]
 
+    def sentences(self, fragments: Iterable[Fragment]) -> Iterator[Sentence]:
+        for fragment in fragments:
+            yield from self.feed(fragment)
+        yield from self.flush()
+
 
 def segment(fragments: Iterable[Fragment], roster: Roster | None = None) -> Iterator[Sentence]:
-    segmenter = Segmenter(roster)
-    for fragment in fragments:
-        yield from segmenter.feed(fragment)
-    yield from segmenter.flush()
+    """Roles that the roster does not give are inferred from the past alone."""
+    return Segmenter(roster).sentences(fragments)

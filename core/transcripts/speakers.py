@@ -1,103 +1,132 @@
 """One name for one person, however a transcript spells the label."""
 
-import difflib
-import functools
-import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from nicknames import NickNamer
 from pydantic import Field
 
-from debatewatch.core.records import Record
+from debatewatch.core.records import Record, Role
+from debatewatch.core.transcripts.names import Name, names_nobody, parse_name
+from debatewatch.core.transcripts.roles import role_in_label
 
-TITLES = frozenset(
-    """mr mrs ms miss mx dr prof professor sir dame lord lady rev reverend sen senator gov governor
-    rep representative congressman congresswoman president vice former fmr secretary sec mayor
-    ambassador amb admiral general gen judge prime minister chancellor hon the moderator anchor
-    host leader candidate vp""".split()
-)
-_SUFFIXES = frozenset({"jr", "sr", "ii", "iii", "iv", "mp"})
-_MODERATOR = re.compile(r"\b(co-?)?(moderator|anchor|host|presenter)\b", re.IGNORECASE)
-_ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]$")
-_UNKNOWN = re.compile(r"(unknown|unidentified)( \w+)?|n/a|none|null|nan|\W*", re.IGNORECASE)
-# Labels such as SPEAKER_03 or AUDIENCE MEMBER have no surname to shorten them to.
-_IMPERSONAL = re.compile(r"\d|\b(speaker|audience|question|voter|candidate|panelist)\b", re.I)
-_MISSCANNED = re.compile(r"(?<=[A-Z])[01](?=[A-Z])")
-_NAME_WORDS = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
+# Abbreviations are looked up among this many people, so that time does not grow by the square.
+_MOST_ABBREVIATED = 200
 
 
 class Cast(Record):
-    """What the user or the page says about the speakers."""
+    """What the user, the archive or a whole file says about the speakers.
+
+    `labels` are known before anyone speaks, so that an early `JR` can be the later `Jane Roe`.
+    A `settled` cast leaves no role to infer.
+    """
 
     renames: dict[str, str] = Field(default_factory=dict)
     moderators: tuple[str, ...] = ()
+    roles: dict[str, Role] = Field(default_factory=dict)
+    labels: tuple[str, ...] = ()
+    settled: bool = False
 
 
-@dataclass(frozen=True)
-class Speaker:
-    name: str | None
-    moderator: bool = False
+class Speaker(NamedTuple):
+    """`role` is `None` unless the cast or a label gives it."""
+
+    id: str | None
+    name: str | None = None
+    role: Role | None = None
 
 
-@functools.lru_cache(1024)
-def split_name(label: str) -> tuple[str, str]:
-    """The given name (perhaps empty) and the surname in a label, in capitals."""
-    label = label.replace("’", "'").strip()
-    label = _MISSCANNED.sub(lambda digit: "OI"[int(digit[0])], label)
-    label = _ASIDE.sub(" ", label).strip() or label.strip("[]() ")
-    if _IMPERSONAL.search(label.split(",")[0].replace("_", " ")) or re.search(r"[<>=$@{]", label):
-        return "", " ".join(label.upper().split())
-    parts = [_NAME_WORDS.findall(part) for part in re.split(r",| [-–—] |/", label)]
-    for words in parts:
-        names = [word.upper() for word in words if word.lower() not in TITLES | _SUFFIXES]
-        if names and (words is parts[0] or not _MODERATOR.search(label)):
-            return (names[0] if len(names) > 1 else ""), names[-1]
-    return "", " ".join(word.upper() for word in parts[0]) or label.upper()
-
-
-@functools.cache
-def _nicknamer() -> NickNamer:
-    return NickNamer()
-
-
-def _same_given_name(one: str, other: str) -> bool:
-    if one.startswith(other) or other.startswith(one):
-        return True
-    if difflib.SequenceMatcher(None, one, other).ratio() >= 0.8:
-        return True
-    return other.lower() in _nicknamer().nicknames_of(one) | _nicknamer().canonicals_of(one)
+@dataclass(eq=False)
+class _Person:
+    id: str
+    name: Name
+    role: Role | None = None
+    corrected: str | None = None
+    merged_into: "_Person | None" = None
 
 
 class Roster:
-    """Names speakers by surname, using only the labels seen so far."""
+    """Names speakers by surname, from the cast and the labels seen so far."""
 
     def __init__(self, cast: Cast | None = None) -> None:
         cast = cast or Cast()
-        self._people: dict[str, list[tuple[str, str]]] = {}
-        self._renames = {
-            " ".join(split_name(old)).strip(): new for old, new in cast.renames.items()
-        }
-        self._moderators = {split_name(name)[1] for name in cast.moderators}
+        self._namesakes: dict[str, list[_Person]] = {}
+        self._people: list[_Person] = []
+        self._by_label: dict[str, _Person] = {}
+        self._renames = dict(cast.renames)
+        moderators: dict[str, Role] = dict.fromkeys(cast.moderators, "moderator")
+        self._roles = cast.roles | moderators
+        self._corrected = False
+        self.settled = cast.settled
+        for label in sorted(cast.labels, key=lambda each: -len(parse_name(each).key)):
+            self._meet(label)
 
     def identify(self, label: str | None) -> Speaker:
-        if label is None or _UNKNOWN.fullmatch(label.replace("_", " ").strip("[]() ")):
+        if label is None or (label not in self._by_label and names_nobody(label)):
             return Speaker(None)
-        given, surname = split_name(label)
-        name = self._name(given, surname)
-        if _MODERATOR.search(label):
-            self._moderators.add(name)
-        if renamed := self._renames.get(f"{given} {surname}"):
-            self._renames[name] = renamed
-        shown = self._renames.get(name, name)
-        return Speaker(shown, not self._moderators.isdisjoint({name, split_name(shown)[1]}))
+        person = self._by_label.get(label) or self._meet(label)
+        if not self._corrected:
+            self._correct()
+        person = person.merged_into or person
+        return Speaker(
+            person.corrected or person.id, person.corrected or person.name.full, person.role
+        )
 
-    def _name(self, given: str, surname: str) -> str:
-        """The surname; a second person who bears it keeps the given name too."""
-        namesakes = self._people.setdefault(surname, [])
-        for index, (known, name) in enumerate(namesakes):
-            if _same_given_name(given, known):
-                namesakes[index] = (known or given, name)
-                return name
-        name = f"{given} {surname}" if namesakes else surname
-        namesakes.append((given, name))
-        return name
+    def find(self, name: str) -> str | None:
+        """The speaker that a user means by `name`, if there has been one."""
+        if not self._corrected:
+            self._correct()
+        person = self._named(name)
+        person = person and (person.merged_into or person)
+        return person and (person.corrected or person.id)
+
+    def _named(self, text: str) -> _Person | None:
+        return self._by_label.get(text) or self._match(parse_name(text))
+
+    def _match(self, name: Name) -> _Person | None:
+        for person in self._namesakes.get(name.key, ()):
+            if name.agrees_with(person.name):
+                return person
+        longer = [each for each in self._people[:_MOST_ABBREVIATED] if name.abbreviates(each.name)]
+        return longer[0] if len(longer) == 1 else None
+
+    def _meet(self, label: str) -> _Person:
+        name = parse_name(label)
+        person = self._match(name) or self._add(name)
+        person.name = person.name.completed_by(name)
+        person.role = person.role or role_in_label(label)
+        self._by_label[label], self._corrected = person, False
+        return person
+
+    def _add(self, name: Name) -> _Person:
+        """A second person who bears a surname keeps the given name too."""
+        namesakes = self._namesakes.setdefault(name.key, [])
+        distinct = f"{name.given or name.honorific} {name.surname}"
+        person = _Person(
+            (distinct if namesakes or name.lacks_surname else name.surname).upper(), name
+        )
+        namesakes.append(person)
+        self._people.append(person)
+        self._by_label.setdefault(person.id, person)
+        return person
+
+    def _correct(self) -> None:
+        """Applies each correction once its person has appeared."""
+        found = {old: person for old in self._renames if (person := self._named(old))}
+        for old, person in found.items():
+            new = self._renames.pop(old)
+            other = self._named(new)
+            if other is None:
+                # Later labels may bear the new name.
+                other = self._add(parse_name(new))
+                other.corrected = new
+            if other is person:
+                person.corrected = new
+            else:
+                person.merged_into, other.role = other, other.role or person.role
+        for name, role in list(self._roles.items()):
+            if named := self._named(name):
+                named.role = role
+                if named.merged_into:
+                    named.merged_into.role = named.merged_into.role or role
+                del self._roles[name]
+        self._corrected = True
