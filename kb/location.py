@@ -24,6 +24,11 @@ class Location:
     def shelf(self) -> Shelf:
         return Shelf(self.folder / "snapshots" / index_name(self.embedder))
 
+    @property
+    def only_starter(self) -> bool:
+        """No knowledge base has been built here, so evidence comes from the starter."""
+        return not self.server and not any(self.folder.glob("snapshots/*/[0-9]*"))
+
     def connect(self) -> "MilvusIndex":
         # Local readers never need pymilvus, which is slow to import.
         from debatewatch.kb.milvus import MilvusIndex
