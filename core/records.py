@@ -23,6 +23,8 @@ Role = Literal["candidate", "moderator", "audience", "unknown"]
 # They put the questions, and are neither flagged nor counted in a rate.
 ASKING_ROLES: tuple[Role, ...] = ("moderator", "audience")
 RelationLabel = Literal["support", "attack"]
+# A speech is a politician's own words: something said before, never proof.
+Kind = Literal["fact_check", "statistic", "news", "law", "speech", "reference", "definition"]
 EvidenceStatus = Literal["ok", "none", "not_searched", "unavailable"]
 
 CONTEXT_SENTENCES = 8
@@ -103,6 +105,12 @@ class Evidence(Record):
     collection: str
     score: float
     hindsight: bool
+    kind: Kind = "reference"
+    country: str = ""
+    # Those of a fact check, whose `text` is the claim that was checked.
+    claimant: str = ""
+    rating: str = ""
+    publisher: str = ""
 
 
 class Explanation(Record):
