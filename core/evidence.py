@@ -13,6 +13,10 @@ log = logging.getLogger(__name__)
 
 Effort = Literal["quick", "thorough", "deep"]
 
+_GATE, _FLAG_GATE = 0.2, 0.1
+_RESTING_ON_FACTS = ("appeal_to_authority", "false_cause", "faulty_generalization", "straw_man")
+_SHORTEST_CLAIM = 5
+
 
 class EvidenceUnavailableError(DebatewatchError):
     """The knowledge base cannot be reached just now."""
@@ -25,6 +29,15 @@ class EvidenceSource(Protocol):
     def search(
         self, query: str, *, before: datetime.date | None, effort: Effort = "deep"
     ) -> Sequence[Evidence]: ...
+
+
+def needs_search(result: Result) -> bool:
+    """Claims are searched for, and on less grounds the flags that rest on facts."""
+    if result.checkable is None:
+        # A model from before there was a head for claims.
+        return len(result.text.split()) >= _SHORTEST_CLAIM
+    factual = result.flagged and result.type in _RESTING_ON_FACTS
+    return result.checkable >= (_FLAG_GATE if factual else _GATE)
 
 
 def with_evidence(source: EvidenceSource, window: Window, result: Result) -> Result:
