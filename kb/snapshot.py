@@ -20,6 +20,7 @@ from debatewatch.core.folders import publishing
 from debatewatch.core.formats import Manifest
 from debatewatch.core.models.heads import Floats
 from debatewatch.kb import bm25
+from debatewatch.kb.document_kinds import Kind, added_since_format_1
 from debatewatch.kb.documents import Passage, first_hidden_day, titled
 from debatewatch.kb.passages import EmbeddedPassage
 from debatewatch.kb.shortlist import Shortlist
@@ -28,10 +29,11 @@ Hit = tuple[Passage, float]
 _KEPT_SNAPSHOTS = 3
 _ARROW_TYPES: dict[object, pa.DataType] = {
     str: pa.large_string(),
+    Kind: pa.large_string(),
     int: pa.int32(),
     bool: pa.bool_(),
 }
-_SCHEMA = pa.schema(
+SCHEMA = pa.schema(
     {name: _ARROW_TYPES[field.annotation] for name, field in Passage.model_fields.items()}
 )
 _POSTINGS = ("data", "indices", "indptr")
@@ -39,14 +41,27 @@ _COPY_ROWS = 20_000
 
 
 class SnapshotManifest(Manifest):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     version: str
+
+
+def _from_format_1(table: pa.Table) -> pa.Table:
+    sources = pc.binary_join_element_wise(
+        table["collection"], table["source"], pa.scalar("\0", pa.large_string())
+    )
+    distinct = pc.unique(sources)
+    rows = [added_since_format_1(*each.split("\0", 1)) for each in distinct.to_pylist()]
+    added = pa.Table.from_pylist(rows).take(pc.index_in(sources, distinct))
+    names = table.column_names + added.column_names
+    return pa.table(table.columns + added.columns, names).select(SCHEMA.names).cast(SCHEMA)
 
 
 class Snapshot:
     def __init__(self, folder: Path) -> None:
         self.version = SnapshotManifest.load(folder).version
         self.table = pa.ipc.open_file(pa.memory_map(str(folder / "passages.arrow"))).read_all()
+        if "kind" not in self.table.column_names:
+            self.table = _from_format_1(self.table)
 
         def mapped(name: str) -> NDArray[Any]:
             return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
@@ -151,7 +166,7 @@ class Shelf:
                 [previous.postings.tocsr()],
             )
         for rows in added:
-            tables.append(pa.Table.from_pylist(rows, _SCHEMA))
+            tables.append(pa.Table.from_pylist(rows, SCHEMA))
             vectors.append(np.array([row["vector"] for row in rows], np.float32))
             counts.append(bm25.count_terms(titled(row["title"], row["text"]) for row in rows))
         table = pa.concat_tables(tables)
@@ -164,7 +179,7 @@ class Shelf:
         for abandoned in self._folder.glob(".partial-*"):
             shutil.rmtree(abandoned)
         with publishing(self._folder / f"{number:08}-{version}") as draft:
-            with pa.ipc.new_file(str(draft / "passages.arrow"), _SCHEMA) as writer:
+            with pa.ipc.new_file(str(draft / "passages.arrow"), SCHEMA) as writer:
                 writer.write_table(table.take(order).combine_chunks())
             _write_rows(draft / "vectors.npy", vectors, order)
             postings = scipy.sparse.vstack(counts, format="csr")[order].tocsc()
