@@ -113,6 +113,7 @@ def build(
         contextlib.closing(location.connect()) as milvus,
         tempfile.TemporaryFile("w+", encoding="utf-8", dir=location.folder) as spool,
     ):
+        milvus.upgrade()
         previous = None if location.server else location.shelf.open()
         published = previous.keys() if previous else {}
         if published and not milvus.exists:

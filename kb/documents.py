@@ -2,24 +2,33 @@
 
 import datetime
 import hashlib
-from typing import Self
+from collections.abc import Sequence
+from typing import Any, Self
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from debatewatch.core.dates import last_day, parse_period
 from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.records import Evidence, Record
+from debatewatch.kb.document_countries import country_code, publisher_country
+from debatewatch.kb.document_kinds import UNDATED_COLLECTIONS, Kind, likely_kind, named_kind
 
-UNDATED_COLLECTIONS = ("definitions", "exemplars")
 MAX_TEXT_CHARACTERS = 10_000_000
 # Kinds of text that are written, or revised, after the time that they describe.
 _HINDSIGHT_CATEGORIES = frozenset(
     """biography biography-early economic-indicator era-overview event-us event-world
     state-population wikipedia-overview wikipedia-person wikipedia-place""".split()
 )
+_AMERICAN_CATEGORIES = frozenset(
+    """bill-summary biography biography-early congress-service constitution economic-indicator
+    event-us executive-order executive-order-title executive-term law-summary news-us
+    presidential-address public-law state-population us-profile""".split()
+)
 
 
 class Document(Record):
+    """A fact check's `text` is the claim, its `title` the headline, its `date` its publication."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     collection: str = Field(min_length=1, max_length=100)
@@ -32,6 +41,33 @@ class Document(Record):
     category: str = ""
     license: str = ""
     hindsight: bool = False
+    kind: Kind = "reference"
+    country: str = ""
+    claimant: str = Field(default="", max_length=1000)
+    rating: str = Field(default="", max_length=2000)
+    publisher: str = Field(default="", max_length=1000)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_kind_and_country(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """Files have their own ideas of `kind` and `country`, so an unknown one is no error."""
+
+        def given(name: str) -> str:
+            return str(fields.get(name) or "").strip()
+
+        kind = named_kind(given("kind"))
+        if kind is None and given("rating") and given("claimant"):
+            kind = "fact_check"
+        kind = kind or likely_kind(given("collection"), given("source"), given("category"))
+        country = "US" if given("category") in _AMERICAN_CATEGORIES else ""
+        if kind == "fact_check":
+            country = publisher_country(given("url"))
+            fields = fields | {"publisher": given("publisher") or given("source")}
+        return fields | {
+            "kind": kind,
+            "country": country_code(given("country")) or "" if given("country") else country,
+            "source": fields.get("source") or given("publisher"),
+        }
 
     @field_validator("date")
     @classmethod
@@ -60,19 +96,19 @@ class Document(Record):
         """Names the document with this content."""
         return f"{self.key}-{hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12]}"
 
-    def passage(self, text: str, number: int, count: int) -> "Passage":
-        return Passage(
-            key=f"{self.revision}-{number}-{count}",
-            day=last_day(self.date).toordinal() if self.date else 0,
-            id=self.id,
-            title=self.title[:500],
-            text=text,
-            source=self.source,
-            url=self.url or "",
-            date=self.date or "",
-            collection=self.collection,
-            hindsight=self.hindsight or self.category in _HINDSIGHT_CATEGORIES,
-        )
+    def passages(self, texts: Sequence[str]) -> list["Passage"]:
+        revision = self.revision
+        common = self.model_dump(exclude={"text", "category", "license"}) | {
+            "day": last_day(self.date).toordinal() if self.date else 0,
+            "title": self.title[:500],
+            "url": self.url or "",
+            "date": self.date or "",
+            "hindsight": self.hindsight or self.category in _HINDSIGHT_CATEGORIES,
+        }
+        return [
+            Passage(key=f"{revision}-{number}-{len(texts)}", text=text, **common)
+            for number, text in enumerate(texts)
+        ]
 
 
 class Passage(Record):
@@ -88,6 +124,11 @@ class Passage(Record):
     date: str
     collection: str
     hindsight: bool
+    kind: Kind
+    country: str
+    claimant: str
+    rating: str
+    publisher: str
 
     @property
     def titled_text(self) -> str:

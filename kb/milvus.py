@@ -7,18 +7,23 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import more_itertools
 import pyarrow as pa
 from pymilvus import DataType, Function, FunctionType, MilvusClient, MilvusException
 
 from debatewatch.core.evidence import EvidenceUnavailableError
 from debatewatch.core.models.heads import Floats
+from debatewatch.kb.document_kinds import added_since_format_1
 from debatewatch.kb.documents import Passage, first_hidden_day, titled
 from debatewatch.kb.passages import EmbeddedPassage
-from debatewatch.kb.snapshot import Hit, summarise
+from debatewatch.kb.snapshot import SCHEMA, Hit, summarise
 
-FORMAT_VERSION = 1
+log = logging.getLogger(__name__)
+
+FORMAT_VERSION = 2
 UNFINISHED = "unfinished"
 _FIELDS = list(Passage.model_fields)
+_FORMAT_1_FIELDS = [name for name in _FIELDS if name not in added_since_format_1("", "")]
 _BATCH = 2000
 _SEARCH_SECONDS = 3.0
 _ENGLISH = {
@@ -47,12 +52,15 @@ class MilvusIndex:
 
     def __init__(self, where: Path | str, index: str, token: str = "") -> None:
         self._lite = where if isinstance(where, Path) else None
-        self._name = f"debatewatch_v{FORMAT_VERSION}_{index}"
+        self._current = f"debatewatch_v{FORMAT_VERSION}_{index}"
         with _reaching():
             self._client = MilvusClient(
                 str(where), token=token, timeout=None if self._lite else _SEARCH_SECONDS
             )
-            self.exists = bool(self._client.has_collection(self._name))
+            # A collection in format 1 is read as it is, until a build has copied all of it.
+            self._outdated = bool(self._client.has_collection(old := f"debatewatch_v1_{index}"))
+            self._name = old if self._outdated else self._current
+            self.exists = self._outdated or bool(self._client.has_collection(self._name))
             if self.exists:
                 self._client.load_collection(self._name)
 
@@ -87,15 +95,40 @@ class MilvusIndex:
             indexes.add_index("terms", "SPARSE_INVERTED_INDEX", metric_type="BM25")
         with _reaching():
             self._client.create_collection(
-                self._name, schema=schema, index_params=indexes, consistency_level="Strong"
+                self._current, schema=schema, index_params=indexes, consistency_level="Strong"
             )
         self.exists = True
 
-    def _scan(self, fields: list[str]) -> Iterator[dict[str, Any]]:
+    def upgrade(self) -> None:
+        """Copies a collection in format 1, since Milvus Lite cannot add fields to one."""
+        if not self._outdated:
+            return
+        log.info("Bringing the knowledge base up to this version's format (once only)")
+        version = self.version
+        with _reaching():
+            self._client.drop_collection(self._current)
+            rows = map(self._whole, self._scan([*_FORMAT_1_FIELDS, "vector"]))
+            for number, batch in enumerate(more_itertools.chunked(rows, _BATCH)):
+                if number == 0:
+                    self.create(len(batch[0]["vector"]))
+                self.upsert(batch)
+            self._client.drop_collection(self._name)
+            self._name, self._outdated = self._current, False
+            self.exists = bool(self._client.has_collection(self._name))
+        if self.exists:
+            self.stamp(version)
+
+    def _whole(self, row: dict[str, Any]) -> dict[str, Any]:
+        added = added_since_format_1(row["collection"], row["source"]) if self._outdated else {}
+        return {**row, **added}
+
+    def _scan(self, fields: list[str], where: str = "") -> Iterator[dict[str, Any]]:
         if not self.exists:
             return
         with _reaching():
-            pages = self._client.query_iterator(self._name, 16_000, output_fields=fields)
+            pages = self._client.query_iterator(
+                self._name, 16_000, filter=where, output_fields=fields
+            )
             while page := pages.next():
                 yield from page
             pages.close()
@@ -109,7 +142,7 @@ class MilvusIndex:
             rows = [row | {"words": titled(row["title"], row["text"])} for row in rows]
         with _reaching():
             for start in range(0, len(rows), _BATCH):
-                self._client.upsert(self._name, list(rows[start : start + _BATCH]))
+                self._client.upsert(self._current, list(rows[start : start + _BATCH]))
 
     def delete(self, keys: Sequence[str]) -> None:
         with _reaching():
@@ -134,25 +167,47 @@ class MilvusIndex:
             self._client.alter_collection_properties(self._name, {"debatewatch.version": version})
 
     def _search(
-        self, field: str, query: object, before: datetime.date | None, limit: int
+        self,
+        field: str,
+        query: object,
+        before: datetime.date | None,
+        limit: int,
+        since: datetime.date | None,
     ) -> list[Hit]:
+        first = since.toordinal() if since else 0
         with _reaching():
             (hits,) = self._client.search(
                 self._name,
                 [query],
                 anns_field=field,
-                filter=f"day < {first_hidden_day(before)}",
+                filter=f"day >= {first} and day < {first_hidden_day(before)}",
                 limit=limit,
-                output_fields=_FIELDS,
+                output_fields=_FORMAT_1_FIELDS if self._outdated else _FIELDS,
                 timeout=None if self._lite else _SEARCH_SECONDS,
             )
-        return [(Passage(**hit["entity"]), float(hit["distance"])) for hit in hits]
+        return [(Passage(**self._whole(hit["entity"])), float(hit["distance"])) for hit in hits]
 
-    def nearest(self, vector: Floats, before: datetime.date | None, limit: int) -> list[Hit]:
-        return self._search("vector", vector, before, limit)
+    def nearest(
+        self,
+        vector: Floats,
+        before: datetime.date | None,
+        limit: int,
+        since: datetime.date | None = None,
+    ) -> list[Hit]:
+        return self._search("vector", vector, before, limit, since)
 
-    def matching(self, query: str, before: datetime.date | None, limit: int) -> list[Hit]:
-        return self._search("terms", query, before, limit)
+    def matching(
+        self,
+        query: str,
+        before: datetime.date | None,
+        limit: int,
+        since: datetime.date | None = None,
+    ) -> list[Hit]:
+        return self._search("terms", query, before, limit, since)
+
+    def fact_checks(self) -> pa.Table:
+        rows = () if self._outdated else self._scan(_FIELDS, 'kind == "fact_check"')
+        return pa.Table.from_pylist([dict(row) for row in rows], SCHEMA)
 
     def warm_up(self) -> None:
         """The server keeps its collection loaded."""

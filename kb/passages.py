@@ -42,11 +42,10 @@ def chunk(documents: Sequence[Document], embedder: Embedder) -> list[Passage]:
     window = min(MAX_TOKENS, embedder.window) - _SPECIAL_TOKENS
     passages = []
     for document, tokens, title in zip(documents, texts, titles, strict=True):
-        pieces = list(_cut(document.text, tokens, max(window - len(title), window // 4)))
-        passages += [
-            document.passage(piece[:10_000], number, len(pieces))
-            for number, piece in enumerate(pieces)
-        ]
+        pieces = _cut(document.text, tokens, max(window - len(title), window // 4))
+        # A rating is of the whole claim.
+        whole = [document.text] if document.kind == "fact_check" else None
+        passages += document.passages([piece[:10_000] for piece in whole or pieces])
     return passages
 
 

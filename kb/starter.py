@@ -1,5 +1,6 @@
 """The documents that a new installation searches until its user builds a knowledge base."""
 
+import datetime
 import json
 from collections.abc import Iterator
 from importlib import resources
@@ -7,8 +8,16 @@ from importlib import resources
 from debatewatch.kb.documents import Document
 
 # Raise this when the starter's documents or the default embedder change.
-STARTER_VERSION = 1
+STARTER_VERSION = 2
 _FIRST_YEAR = 1934
+
+
+def how_to_get_a_knowledge_base(debate: datetime.date | None = None) -> str:
+    return (
+        "There is no knowledge base yet, so evidence is only from State of the Union addresses. "
+        "For fact checks, news and statistics, run: "
+        f"debatewatch kb collect --for {debate or 'DATE'} --country COUNTRY"
+    )
 
 
 def starter_documents() -> Iterator[Document]:

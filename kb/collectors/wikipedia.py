@@ -10,7 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from debatewatch.kb.collectors.hindsight import latest_year
 from debatewatch.kb.collectors.mediawiki import Page, Wikipedia
 from debatewatch.kb.collectors.seeds import Entity
-from debatewatch.kb.documents import UNDATED_COLLECTIONS, Document
+from debatewatch.kb.document_kinds import UNDATED_COLLECTIONS
+from debatewatch.kb.documents import Document
 
 _COLLECTIONS = {
     "person": "people",

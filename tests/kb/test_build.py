@@ -1,3 +1,5 @@
+import contextlib
+import datetime
 import gzip
 import json
 
@@ -124,3 +126,28 @@ def test_a_bad_record_is_named_by_its_line(tmp_path, line, cause):
     path.write_bytes(gzip.compress(f'{{"Text": "ok", "Date": 1999}}\r\n\r\n{line}'.encode()))
     with pytest.raises(DebatewatchError, match=f"line 3.*{cause}"):
         list(read_documents([path]))
+
+
+def test_a_fact_check_keeps_its_fields_in_milvus_and_the_snapshot(tmp_path):
+    check = {
+        "title": "No, the ferry is not free",
+        "text": "The ferry is free. " * 80,
+        "claimant": "Ada Roe",
+        "rating": "False",
+        "date": "2020-02-03",
+        "url": "https://checks.example.co.uk/ferry",
+        "source": "Fictional Checks",
+    }
+    news = {"text": "The ferry sailed.", "date": "2020", "category": "news-us"}
+    (tmp_path / "desk.jsonl").write_text(f"{json.dumps(check)}\n{json.dumps(news)}")
+    location = Location(tmp_path / "kb")
+    build(location, read_documents([tmp_path / "desk.jsonl"]))
+    first, second = location.shelf.open().table.to_pylist()
+    added = {"kind": "fact_check", "country": "GB", "publisher": "Fictional Checks"}
+    assert first.items() >= (check | added | {"text": check["text"].strip()}).items()
+    assert (second["kind"], second["country"], second["rating"]) == ("news", "US", "")
+    with contextlib.closing(location.connect()) as milvus:
+        assert milvus.fact_checks().to_pylist() == [first]
+        (vector,) = load_embedder("static").embed(["ferry"])
+        hits = milvus.nearest(vector, None, 5, since=datetime.date(2020, 2, 4))
+        assert [passage.kind for passage, _ in hits] == ["news"]
