@@ -6,6 +6,7 @@ from after a debate would change how the earlier ones rank.
 
 import collections
 import functools
+import math
 import re
 import zlib
 from collections.abc import Iterable
@@ -53,17 +54,19 @@ def count_terms(texts: Iterable[str]) -> scipy.sparse.csr_array:
     return scipy.sparse.csr_array(arrays, shape=(len(ends) - 1, TERMS))
 
 
-def scores(query: str, postings: scipy.sparse.csc_array, lengths: NDArray[Any]) -> Floats:
-    """The score of each of the first `len(lengths)` passages."""
+def scores(
+    query: str, postings: scipy.sparse.csc_array, lengths: NDArray[Any], first: int = 0
+) -> Floats:
+    """The score of each of the first `len(lengths)` passages. Those before `first` get none."""
     visible = len(lengths)
     total = np.zeros(visible, np.float32)
     mean_length = max(float(lengths.mean()), 1.0) if visible else 1.0
     for term in sorted(set(terms_of(query))):
         start = postings.indptr[term]
         rows = postings.indices[start : postings.indptr[term + 1]]
-        rows = rows[: np.searchsorted(rows, visible)]
-        counts = postings.data[start : start + len(rows)].astype(np.float32)
-        rarity = np.log1p((visible - len(rows) + 0.5) / (len(rows) + 0.5))
+        old, held = np.searchsorted(rows, np.array([first, visible], rows.dtype))
+        rows, counts = rows[old:held], postings.data[start + old : start + held].astype(np.float32)
+        rarity = math.log1p((visible - held + 0.5) / (held + 0.5))
         damping = _K1 * (1 - _B + _B * lengths[rows] / mean_length)
         total[rows] += rarity * counts * (_K1 + 1) / (counts + damping)
     return total

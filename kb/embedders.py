@@ -49,13 +49,13 @@ class StaticEmbedder:
     def __init__(self) -> None:
         folder = WEIGHTS / STATIC_FOLDER
         stored = safetensors.numpy.load_file(folder / VECTORS_FILE)
-        self._table = stored["rows"] * stored["scales"]
-        self.dimensions: int = self._table.shape[1]
+        self.table = stored["rows"] * stored["scales"]
+        self.dimensions: int = self.table.shape[1]
         self.tokenizer = StaticManifest.load(folder).teacher.tokenizer()
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Floats:
         encodings = self.tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
-        sums = np.stack([self._table[encoding.ids].sum(axis=0) for encoding in encodings])
+        sums = np.stack([self.table[encoding.ids].sum(axis=0) for encoding in encodings])
         vectors: Floats = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-12)
         return vectors
 
@@ -90,11 +90,11 @@ def _full_name(name: str) -> str:
     return PAPER_EMBEDDERS.get(name.lower(), name)
 
 
-_static = functools.cache(StaticEmbedder)
+static_embedder = functools.cache(StaticEmbedder)
 
 
 def load_embedder(name: str) -> Embedder:
-    return _static() if name == DEFAULT_EMBEDDER else TransformerEmbedder(_full_name(name))
+    return static_embedder() if name == DEFAULT_EMBEDDER else TransformerEmbedder(_full_name(name))
 
 
 def index_name(embedder: str) -> str:

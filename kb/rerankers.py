@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
+from tokenizers import Tokenizer
+
 from debatewatch.core.models.graph import CORES, CompiledGraph
 from debatewatch.kb.embedders import WEIGHTS
 
@@ -18,21 +20,27 @@ RERANKERS: dict[RerankerName, tuple[str, int]] = {
 _CACHED_WORDS = 1 << 16
 
 
+class WordPieces:
+    """A word's pieces do not depend on its neighbours, and looking them up is far quicker."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._of_word = functools.lru_cache(_CACHED_WORDS)(
+            lambda word: tokenizer.encode(word, add_special_tokens=False).ids
+        )
+
+    def __call__(self, text: str) -> list[int]:
+        return list(itertools.chain.from_iterable(map(self._of_word, text.split(" "))))
+
+
 class Reranker:
     def __init__(self, name: RerankerName, *, int8: bool = True) -> None:
         self._graph = CompiledGraph(WEIGHTS / name, int8=int8, threads=1)
         tokenizer = self._graph.tokenizer
         self._opening, self._separator = tokenizer.encode("").ids
         self._room = RERANKERS[name][1] - tokenizer.num_special_tokens_to_add(is_pair=True)
-        # A word's pieces do not depend on its neighbours, and looking them up is far quicker.
-        self._pieces = functools.lru_cache(_CACHED_WORDS)(
-            lambda word: tokenizer.encode(word, add_special_tokens=False).ids
-        )
+        self._ids = WordPieces(tokenizer)
         # A passage on each core is quicker than all the cores on one passage.
         self._pool = ThreadPoolExecutor(CORES, "reranker")
-
-    def _ids(self, text: str) -> list[int]:
-        return list(itertools.chain.from_iterable(map(self._pieces, text.split(" "))))
 
     def _logit(self, query: list[int], passage: str) -> float:
         """Each text has half the room, and what the other leaves of its half."""
@@ -43,3 +51,6 @@ class Reranker:
 
     def logits(self, query: str, passages: Sequence[str]) -> list[float]:
         return list(self._pool.map(functools.partial(self._logit, self._ids(query)), passages))
+
+
+reranker = functools.cache(Reranker)

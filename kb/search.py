@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
+import pyarrow as pa
 from scipy.special import expit
 
 from debatewatch.core.evidence import Effort
@@ -16,7 +17,7 @@ from debatewatch.core.records import Evidence
 from debatewatch.kb.bm25 import terms_of
 from debatewatch.kb.documents import Passage
 from debatewatch.kb.embedders import Embedder, load_embedder
-from debatewatch.kb.rerankers import RERANKERS, Reranker, RerankerName
+from debatewatch.kb.rerankers import RERANKERS, RerankerName, reranker
 from debatewatch.kb.snapshot import Hit
 
 STRATEGIES = ("hybrid", "similarity", "bm25")
@@ -42,9 +43,25 @@ class Index(Protocol):
     @property
     def version(self) -> str: ...
 
-    def nearest(self, vector: Floats, before: datetime.date | None, limit: int) -> list[Hit]: ...
+    def nearest(
+        self,
+        vector: Floats,
+        before: datetime.date | None,
+        limit: int,
+        since: datetime.date | None = None,
+        checks: bool = True,
+    ) -> list[Hit]: ...
 
-    def matching(self, query: str, before: datetime.date | None, limit: int) -> list[Hit]: ...
+    def matching(
+        self,
+        query: str,
+        before: datetime.date | None,
+        limit: int,
+        since: datetime.date | None = None,
+        checks: bool = True,
+    ) -> list[Hit]: ...
+
+    def fact_checks(self) -> pa.Table: ...
 
     def summary(self) -> list[dict[str, Any]]: ...
 
@@ -86,7 +103,6 @@ def distinct(hits: Iterable[Hit], limit: int) -> list[Hit]:
     return kept
 
 
-_reranker = functools.cache(Reranker)
 _second_core = functools.cache(lambda: ThreadPoolExecutor(thread_name_prefix="dense"))
 
 
@@ -122,7 +138,7 @@ class KnowledgeBase:
         hits = distinct(fuse(distinct(leg, depth) for leg in (dense.result(), sparse)), candidates)
         for stage, (name, count) in enumerate(cascade, start=1):
             passages = [passage for passage, _ in hits[:count]]
-            scores = _reranker(name).logits(query, [passage.titled_text for passage in passages])
+            scores = reranker(name).logits(query, [passage.titled_text for passage in passages])
             if stage < len(cascade):
                 scores = [s - _RANK_WEIGHT * math.log(rank) for rank, s in enumerate(scores, 1)]
             hits = sorted(zip(passages, scores, strict=True), key=lambda hit: -hit[1])
@@ -135,4 +151,4 @@ class KnowledgeBase:
             self._embedder.embed([""])
         if self._strategy == "hybrid":
             for name in RERANKERS:
-                _reranker(name)
+                reranker(name)

@@ -34,12 +34,14 @@ class Shortlist:
             self._codes[rows], self._steps[rows], errors = _rounded(vectors[rows])
             self._error = max(self._error, float(errors.max()))
 
-    def rows(self, vector: Floats, visible: int, limit: int) -> NDArray[np.intp]:
-        """Those of the first `visible` that may be among the `limit` nearest."""
-        if visible <= limit:
-            return np.arange(visible)
+    def rows(self, vector: Floats, among: NDArray[np.intp], limit: int) -> NDArray[np.intp]:
+        """Those of the ascending rows that may be among their `limit` nearest."""
+        if len(among) <= limit:
+            return among
         codes, (step,), (error,) = _rounded(vector[None])
-        products = simsimd.cdist(codes, self._codes[:visible], "dot", out_dtype="float32")
-        rough = np.asarray(products)[0] * self._steps[:visible]
+        span = self._codes[among[0] : among[-1] + 1]
+        products = np.asarray(simsimd.cdist(codes, span, "dot", out_dtype="float32"))[0]
+        rough = products[among - among[0]] * self._steps[among]
         doubt = (self._error + error + self._error * error + _SLACK) / step
-        return np.flatnonzero(rough >= np.partition(rough, -limit)[-limit] - 2 * doubt)
+        kept: NDArray[np.intp] = among[rough >= np.partition(rough, -limit)[-limit] - 2 * doubt]
+        return kept

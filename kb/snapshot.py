@@ -5,6 +5,7 @@ by date, which makes the date filter a prefix of every array.
 """
 
 import datetime
+import functools
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -56,6 +57,16 @@ def _from_format_1(table: pa.Table) -> pa.Table:
     return pa.table(table.columns + added.columns, names).select(SCHEMA.names).cast(SCHEMA)
 
 
+def _rows_of(table: pa.Table, rows: NDArray[np.intp]) -> pa.Table:
+    # Arrow's own conversion would import pandas, which takes seconds.
+    buffers = [None, pa.py_buffer(rows.astype(np.int64))]
+    return table.take(pa.Array.from_buffers(pa.int64(), len(rows), buffers))
+
+
+def passages_at(table: pa.Table, rows: NDArray[np.intp]) -> list[Passage]:
+    return [Passage(**record) for record in _rows_of(table, rows).to_pylist()]
+
+
 class Snapshot:
     def __init__(self, folder: Path) -> None:
         self.version = SnapshotManifest.load(folder).version
@@ -70,7 +81,6 @@ class Snapshot:
         self.postings = scipy.sparse.csc_array(
             tuple(map(mapped, _POSTINGS)), shape=(len(self.table), bm25.TERMS)
         )
-        # Arrow's own conversion would import pandas, which takes seconds.
         self._days = np.from_dlpack(self.table["day"].chunk(0))
         self._shortlist: Shortlist | None = None
 
@@ -79,8 +89,24 @@ class Snapshot:
         columns = self.table.select(["key", "collection"]).to_pydict().values()
         return dict(zip(*columns, strict=True))
 
-    def _visible(self, before: datetime.date | None) -> int:
-        return int(np.searchsorted(self._days, first_hidden_day(before)))
+    @functools.cached_property
+    def _checks(self) -> NDArray[np.intp]:
+        marked = pc.match_like(self.table["kind"], r"fact\_check")
+        return np.from_dlpack(pc.indices_nonzero(marked)).astype(np.intp)
+
+    def fact_checks(self) -> pa.Table:
+        return _rows_of(self.table, self._checks)
+
+    def _span(self, before: datetime.date | None, since: datetime.date | None) -> slice:
+        days = np.array([since.toordinal() if since else 0, first_hidden_day(before)], np.int32)
+        return slice(*np.searchsorted(self._days, days).tolist())
+
+    def _rows(self, wanted: NDArray[np.bool_], span: slice, *, checks: bool) -> NDArray[np.intp]:
+        """`wanted` marks rows of the span."""
+        if not checks:
+            start, stop = np.searchsorted(self._checks, [span.start, span.stop])
+            wanted[self._checks[start:stop] - span.start] = False
+        return np.flatnonzero(wanted) + int(span.start)
 
     def _best(self, rows: NDArray[np.intp], scores: Floats, limit: int) -> list[Hit]:
         """`scores` are those of `rows`. Of equal scores, the newest passage comes first."""
@@ -88,30 +114,40 @@ class Snapshot:
             kept = np.flatnonzero(scores >= np.partition(scores, -limit)[-limit])
             rows, scores = rows[kept], scores[kept]
         order = np.lexsort((-rows, -scores))[:limit]
-        buffers = [None, pa.py_buffer(rows[order].astype(np.int64))]
-        records = self.table.take(pa.Array.from_buffers(pa.int64(), len(order), buffers))
-        return [
-            (Passage(**record), float(score))
-            for record, score in zip(records.to_pylist(), scores[order], strict=True)
-        ]
+        return list(zip(passages_at(self.table, rows[order]), scores[order].tolist(), strict=True))
 
     def warm_up(self) -> None:
         """Worth its second only to a reader that will search many times."""
         self._shortlist = Shortlist(self.vectors)
 
-    def nearest(self, vector: Floats, before: datetime.date | None, limit: int) -> list[Hit]:
-        visible = self._visible(before)
-        if self._shortlist:
-            rows = self._shortlist.rows(vector, visible, limit)
-            vectors = self.vectors[rows]
-        else:
-            rows, vectors = np.arange(visible), self.vectors[:visible]
+    def nearest(
+        self,
+        vector: Floats,
+        before: datetime.date | None,
+        limit: int,
+        since: datetime.date | None = None,
+        checks: bool = True,
+    ) -> list[Hit]:
+        span = self._span(before, since)
+        rows = self._rows(np.ones(len(self._days[span]), bool), span, checks=checks)
         # einsum stays on one thread: BLAS's idle threads would spin against the models'.
-        return self._best(rows, np.einsum("ij,j->i", vectors, vector), limit)
+        if self._shortlist:
+            rows = self._shortlist.rows(vector, rows, limit)
+            return self._best(rows, np.einsum("ij,j->i", self.vectors[rows], vector), limit)
+        scores = np.einsum("ij,j->i", self.vectors[span], vector)
+        return self._best(rows, scores[rows - span.start], limit)
 
-    def matching(self, query: str, before: datetime.date | None, limit: int) -> list[Hit]:
-        scores = bm25.scores(query, self.postings, self._lengths[: self._visible(before)])
-        rows = np.flatnonzero(scores > 0)
+    def matching(
+        self,
+        query: str,
+        before: datetime.date | None,
+        limit: int,
+        since: datetime.date | None = None,
+        checks: bool = True,
+    ) -> list[Hit]:
+        span = self._span(before, since)
+        scores = bm25.scores(query, self.postings, self._lengths[: span.stop], span.start)
+        rows = self._rows(scores[span] > 0, span, checks=checks)
         return self._best(rows, scores[rows], limit)
 
     def summary(self) -> list[dict[str, Any]]:
@@ -193,15 +229,18 @@ class Shelf:
 
 
 def _write_rows(path: Path, blocks: Sequence[Floats], order: NDArray[np.int64]) -> None:
-    """Saves the blocks' rows in `order`, without joining them in memory."""
-    places = np.full(sum(map(len, blocks)), -1)
-    places[order] = np.arange(len(order))
-    output = np.lib.format.open_memmap(path, "w+", np.float32, (len(order), blocks[0].shape[1]))
-    offset = 0
-    for block in blocks:
-        for start in range(0, len(block), _COPY_ROWS):
-            rows = block[start : start + _COPY_ROWS]
-            targets = places[offset : offset + len(rows)]
-            output[targets[targets >= 0]] = rows[targets >= 0]
-            offset += len(rows)
-    output.flush()
+    """Saves the blocks' rows in `order`, without joining them in memory.
+
+    The file is not mapped, since a full disk would then kill the process rather than raise.
+    """
+    starts, width = np.cumsum([0, *map(len, blocks)]), blocks[0].shape[1]
+    header = {"descr": "<f4", "fortran_order": False, "shape": (len(order), width)}
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        for first in range(0, len(order), _COPY_ROWS):
+            rows = order[first : first + _COPY_ROWS]
+            owners = np.searchsorted(starts, rows, "right") - 1
+            piece = np.empty((len(rows), width), "<f4")
+            for owner in np.unique(owners):
+                piece[owners == owner] = blocks[owner][rows[owners == owner] - starts[owner]]
+            file.write(piece.data)
