@@ -32,11 +32,15 @@ _RELATION = re.compile(r"^R\d+\t(Support|Attack) Arg1:(T\d+) Arg2:(T\d+)", re.MU
 
 @dataclass(frozen=True)
 class Fallacy:
-    """`words` are the labelled ones, if they are only a part of the sentence."""
+    """`words` are the labelled ones, if they are only a part of the sentence.
+
+    `span` is all that was labelled, which may run over several sentences.
+    """
 
     type: CorpusType
     subtype: str | None
     words: str | None = None
+    span: str = ""
 
 
 @dataclass(frozen=True)
@@ -96,7 +100,8 @@ def _fallacies(
         for seq in (by_speaker or places or [range(0)])[0]:
             quote, text = row["text"].strip(), sentences[seq].text
             words = quote if quote in text and len(quote) < 0.8 * len(text) else None
-            fallacies.setdefault(seq, Fallacy(_TYPES[row["fallacy"]], row["subcategory"], words))
+            fallacy = Fallacy(_TYPES[row["fallacy"]], row["subcategory"], words, quote)
+            fallacies.setdefault(seq, fallacy)
     return fallacies
 
 

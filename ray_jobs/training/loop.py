@@ -43,10 +43,15 @@ def batched_by_length(
     return batches
 
 
+def has_bf16() -> bool:
+    """Hardware without bf16 instructions would emulate them, more slowly than it runs fp32."""
+    if DEVICE.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 def mixed_precision() -> torch.autocast:
-    """A CPU without bf16 instructions would emulate them, more slowly than it runs fp32."""
-    native = DEVICE.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=native)
+    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=has_bf16())
 
 
 def fit(
