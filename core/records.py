@@ -122,6 +122,26 @@ class Explanation(Record):
     text: str
 
 
+class SecondReading(Record):
+    """A language model's view of a flag, in its words. docs/second-reader.md has each field."""
+
+    model: str
+    score: float
+    type: FallacyType | None
+    template: int | None
+    slots: dict[str, str]
+    text: str
+    passages: tuple[str, ...]
+    rejected: tuple[str, ...]
+    tokens_in: int
+    tokens_out: int
+
+
+def queue_score(priority: float, second_score: float | None) -> float:
+    """Both are chances that an editor would confirm the flag, so unread flags sort among read."""
+    return priority if second_score is None else (priority + second_score) / 2
+
+
 class Result(Record):
     """What the monitor says about one sentence. docs/commands.md describes each field."""
 
@@ -146,6 +166,7 @@ class Result(Record):
     evidence: tuple[Evidence, ...] = ()
     evidence_status: EvidenceStatus = "not_searched"
     explanation: Explanation | None = None
+    second_reading: SecondReading | None = None
     model: str
     kb: str | None = None
 

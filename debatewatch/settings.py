@@ -23,6 +23,9 @@ class Settings(BaseSettings):
     model: Path | None = None
     explainer: Path | None = None
     flags_per_hour: float | None = Field(default=None, ge=5, le=90)
+    reader: str | None = None
+    reader_calls: int = Field(default=300, ge=1)
+    reader_seconds: float = Field(default=60, gt=0, le=3600)
     llm_key: SecretStr = SecretStr("")
     embedder: str = "static"
     evidence: bool = True
