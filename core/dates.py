@@ -5,6 +5,7 @@ import contextlib
 import datetime
 import functools
 import re
+from collections.abc import Iterable
 
 from dateutil import parser
 
@@ -13,6 +14,11 @@ from debatewatch.core.errors import DebatewatchError
 _ISO = re.compile(r"[0-9]{4}(-(?!00)[0-9]{2}){0,2}")
 # A part that the text leaves out differs between these two defaults.
 _DEFAULTS = datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 2)
+_TIME = re.compile(r"\d:\d\d|\dT\d")
+# dateutil reads GMT-7 as POSIX does, as seven hours ahead.
+_BEFORE_OFFSET = re.compile(r"(GMT|UTC)(?=[+-]\d)")
+_FIRST_ZONE = datetime.timezone(datetime.timedelta(hours=14))
+_LAST_ZONE_SECONDS = -12 * 3600
 
 
 class _PastCentury(parser.parserinfo):
@@ -45,6 +51,19 @@ def readings(text: str) -> tuple[str, str]:
     return _read(text, day_first=False), _read(text, day_first=True)
 
 
+def column_readings(spellings: Iterable[str]) -> dict[str, set[str]]:
+    """What each date may mean. One date such as 26/9/2016 settles the order of its column."""
+    read = {spelling: readings(spelling) for spelling in spellings if spelling}
+    orders = {0, 1}
+    for spelling, (day, other) in read.items():
+        first = spelling.replace("-", "/").replace(".", "/").split("/")[0]
+        if day == other and first.isdigit() and len(first) <= 2 and int(day[8:] or 0) > 12:
+            orders &= {1} if int(first) > 12 else {0}
+    return {
+        spelling: {both[order] for order in orders or (0, 1)} for spelling, both in read.items()
+    }
+
+
 def parse_period(text: str) -> str:
     """An ISO year, month or day. A spelling that could mean two days is refused."""
     month_first, day_first = readings(text)
@@ -54,6 +73,30 @@ def parse_period(text: str) -> str:
             "Write it in that year-month-day form."
         )
     return month_first
+
+
+def _zone(name: str | None, offset: int | None) -> int | None:
+    """Letters such as CST name several zones, so they count as the last of all."""
+    return _LAST_ZONE_SECONDS if name and offset is None else offset
+
+
+def latest_day(text: str, period: str) -> str:
+    """`period` as read from `text`, or later if the time and zone there were later elsewhere."""
+    if not _TIME.search(text) or period.count("-") < 2:
+        return period
+    day = last_day(period)
+    try:
+        time = parser.parse(_BEFORE_OFFSET.sub("", text), tzinfos=_zone).timetz()
+        if time.tzinfo:
+            day = datetime.datetime.combine(day, time).astimezone(_FIRST_ZONE).date()
+    except (ValueError, OverflowError):
+        raise DebatewatchError(f"{text!r} is not a date. Write it like 2016-09-26.") from None
+    return day.isoformat()
+
+
+def publication_period(text: str) -> str:
+    """A debate's zone is unknown, so a moment counts as the latest day that it was anywhere."""
+    return latest_day(text, parse_period(text))
 
 
 def parse_day(value: str | datetime.date) -> datetime.date:

@@ -2,8 +2,10 @@
 
 import collections
 import contextlib
+import errno
 import hashlib
 import logging
+import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +15,9 @@ import more_itertools
 from filelock import FileLock, Timeout
 
 from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.evidence import EvidenceUnavailableError
 from debatewatch.core.progress import progress_bar
+from debatewatch.kb.document_origins import Origins
 from debatewatch.kb.documents import Document
 from debatewatch.kb.embedders import index_name, load_embedder
 from debatewatch.kb.location import Location
@@ -23,6 +27,7 @@ log = logging.getLogger(__name__)
 
 BATCH_DOCUMENTS = 1000
 _BATCH_CHARACTERS = 2_000_000
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 Batches = Iterable[Sequence[Document]]
 # Takes batches of documents, the embedder's name, and how many documents there are in all.
@@ -53,26 +58,26 @@ def _whole_revisions(keys: Iterable[str]) -> set[str]:
 class _Changes:
     """What a build must add. It waits in a file, so that all input is checked before any write."""
 
-    def __init__(
-        self, documents: Iterable[Document], stored: Iterable[str], spool: IO[str]
-    ) -> None:
-        self.revisions: dict[str, str] = {}
-        self.collections: set[str] = set()
-        self.count, self._spool = 0, spool
-        whole = _whole_revisions(stored)
-        for document in documents:
-            key, revision = document.key, document.revision
-            if key not in self.revisions and revision not in whole:
-                spool.write(document.model_dump_json() + "\n")
-                self.count += 1
-            if self.revisions.setdefault(key, revision) != revision:
-                raise DebatewatchError(
-                    f"Two different documents in {document.collection} have the id "
-                    f"{document.id!r}. Give each its own."
-                )
-            self.collections.add(document.collection)
-        if not self.revisions:
-            raise DebatewatchError("The files hold no documents, so there is nothing to index.")
+    def __init__(self, stored: Iterable[str], origins: Origins, spool: IO[str]) -> None:
+        self.count, self._spool, self._origins = 0, spool, origins
+        self._held = _whole_revisions(stored)
+        self._revisions: dict[tuple[str, str], str] = {}
+
+    def add(self, document: Document) -> None:
+        revision = document.revision
+        if self._revisions.setdefault((document.origin, document.key), revision) != revision:
+            raise DebatewatchError(
+                f"Two different documents in {document.origin or document.collection} have the id "
+                f"{document.id!r}. Give each its own."
+            )
+        self._origins.add(document, revision)
+        if revision not in self._held:
+            self._held.add(revision)
+            self._spool.write(document.model_dump_json() + "\n")
+            self.count += 1
+
+    def __len__(self) -> int:
+        return len(self._revisions)
 
     def batches(self) -> Batches:
         self._spool.seek(0)
@@ -80,10 +85,6 @@ class _Changes:
             self._spool, _BATCH_CHARACTERS, BATCH_DOCUMENTS, strict=False
         )
         return (list(map(Document.model_validate_json, batch)) for batch in lines)
-
-    def outdate(self, key: str, collection: str, *, prune: bool) -> bool:
-        current = self.revisions.get(key.partition("-")[0])
-        return not key.startswith(current) if current else prune and collection in self.collections
 
 
 @contextlib.contextmanager
@@ -100,20 +101,42 @@ def _sole_writer(location: Location) -> Iterator[None]:
         lock.release()
 
 
+@contextlib.contextmanager
+def _writing(location: Location) -> Iterator[None]:
+    resume = "Then the same command resumes."
+    try:
+        yield
+    except (OSError, EvidenceUnavailableError) as error:
+        # Milvus Lite passes on only the text of its errors.
+        if any(os.strerror(code) in str(error) for code in _NO_ROOM):
+            raise DebatewatchError(
+                f"There is no room left for {location.folder}. Free some space. {resume}"
+            ) from None
+        if isinstance(error, OSError):
+            raise DebatewatchError(
+                f"Cannot write to {location.folder}: {error}. Put that right. {resume}"
+            ) from None
+        raise
+
+
 def build(
     location: Location,
     documents: Iterable[Document],
     *,
     prune: bool = False,
+    always: Iterable[Document] = (),
     embedding: Embedding = embed_here,
 ) -> BuildReport:
-    """Adds and updates documents. `prune` also drops what their collections no longer hold."""
+    """Adds documents, in place of what their files gave before.
+
+    `prune` also drops those whose files are gone. `always` is added, but not counted as input.
+    """
     with (
+        _writing(location),
         _sole_writer(location),
-        contextlib.closing(location.connect()) as milvus,
+        contextlib.closing(location.connect(building=True)) as milvus,
         tempfile.TemporaryFile("w+", encoding="utf-8", dir=location.folder) as spool,
     ):
-        milvus.upgrade()
         previous = None if location.server else location.shelf.open()
         published = previous.keys() if previous else {}
         if published and not milvus.exists:
@@ -123,10 +146,21 @@ def build(
             )
         # Listing Milvus is slow, and needless if the last build finished.
         stored = published if previous and milvus.version == previous.version else milvus.keys()
-        changes = _Changes(documents, stored, spool)
-        stale = [key for key, name in stored.items() if changes.outdate(key, name, prune=prune)]
+        origins = Origins(location.origins)
+        changes = _Changes(stored, origins, spool)
+        collections_given = set()
+        for document in documents:
+            changes.add(document)
+            collections_given.add(document.collection)
+        if not collections_given:
+            raise DebatewatchError("The files hold no documents, so there is nothing to index.")
+        for document in always:
+            changes.add(document)
+        stale = origins.outdated(stored, pruned=collections_given if prune else ())
         keys = stored.keys() - stale
 
+        origins.save(finished=False)
+        milvus.upgrade()
         if milvus.exists:
             milvus.stamp()
         with progress_bar(desc="Indexing", total=changes.count, unit=" documents") as progress:
@@ -145,4 +179,5 @@ def build(
             fetched = milvus.fetch(sorted(keys - published.keys()))
             location.shelf.publish(version, previous, list(published.keys() - keys), fetched)
         milvus.stamp(version)
-    return BuildReport(len(changes.revisions), changes.count, len(stale), len(keys), version)
+        origins.save(finished=True)
+    return BuildReport(len(changes), changes.count, len(stale), len(keys), version)

@@ -1,9 +1,10 @@
-"""Reads documents from JSON Lines files, and from folders of text, Markdown, HTML and PDF."""
+"""Reads documents from JSON Lines, files of fact checks, and folders of text, HTML and PDF."""
 
 import gzip
 import hashlib
 import io
 import json
+import logging
 import re
 import zlib
 from collections.abc import Iterable, Iterator
@@ -13,32 +14,35 @@ from typing import Any
 from pydantic import ValidationError
 
 from debatewatch.core.errors import DebatewatchError, describe
-from debatewatch.core.html_text import lines_of, parse_page
 from debatewatch.core.text_files import decode
+from debatewatch.kb.document_pages import PAGE_SUFFIXES, page_fields
+from debatewatch.kb.document_reviews import reviews_in
+from debatewatch.kb.document_tables import TABLE_SUFFIXES, NoFactChecksError, table_rows
 from debatewatch.kb.documents import Document
+
+log = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = 100_000_000
 _RECORD_SUFFIXES = (".jsonl", ".jsonl.gz", ".ndjson", ".ndjson.gz")
-_PAGE_SUFFIXES = (".txt", ".md", ".markdown", ".html", ".htm", ".pdf")
-_FIELD = re.compile(
-    r"^(title|date|source|url|license|hindsight) *: *[\"']?(.+?)[\"']?\s*$", re.I | re.M
-)
-_FRONT_MATTER = re.compile(r"\A\s*---\s*\n(.*?)\n---\s*\n", re.DOTALL)
-_DAY_IN_NAME = re.compile(r"(?<!\d)[12]\d{3}-\d\d-\d\d(?!\d)")
-# A year inside a name, as in budget-2016.pdf, is more often its subject than its date.
-_PERIOD_OPENING_NAME = re.compile(r"[12]\d{3}(-(0[1-9]|1[0-2]))?(?![\d-]?\d)")
-_PUBLISHED = (
-    'meta[property="article:published_time" i], meta[name="date" i], meta[name="dc.date" i]'
-)
+_JSON_SUFFIXES = (".json", ".jsonld")
+_SUFFIXES = (*_RECORD_SUFFIXES, *PAGE_SUFFIXES, *TABLE_SUFFIXES, *_JSON_SUFFIXES)
 _BLOCK_BYTES = 1 << 22
+_NAMED_IN_A_WARNING = 5
+
+# Where in its file a document is, and its fields.
+Placed = tuple[str, dict[str, Any]]
 
 
-def _document(place: str, collection: str, fields: dict[str, Any]) -> Document:
+def _document(place: str, fields: dict[str, Any], collection: str, origin: str) -> Document:
     given = {name.strip().lower(): value for name, value in fields.items() if value is not None}
     if "id" not in given:
         given["id"] = hashlib.sha256(ascii(sorted(given.items())).encode()).hexdigest()[:16]
+    if "claim" in given and "rating" in given:
+        # The claim is what was rated, whatever other text the record has.
+        given |= {"text": given["claim"], "kind": "fact_check"}
+    given.setdefault("url", given["link"] if isinstance(given.get("link"), str) else None)
     try:
-        return Document.model_validate(given | {"collection": collection})
+        return Document.model_validate(given | {"collection": collection, "origin": origin})
     except ValidationError as error:
         raise DebatewatchError(f"{place}: {describe(error)}") from None
 
@@ -53,89 +57,101 @@ def _lines(path: Path) -> Iterator[str]:
             yield from io.StringIO(decode(block), newline=None)
 
 
-def _read_records(path: Path) -> Iterator[Document]:
-    collection = re.sub(r"\.(jsonl|ndjson|json)(\.gz)?$", "", path.name.lower())
+def _records(path: Path) -> Iterator[Placed]:
     for number, line in enumerate(_lines(path), start=1):
         if not line.strip():
             continue
         try:
-            fields = json.loads(line)
+            record = json.loads(line)
         except (ValueError, RecursionError):
-            fields = None
-        if not isinstance(fields, dict):
+            record = None
+        if not isinstance(record, dict):
             raise DebatewatchError(f"line {number} is not a JSON object. Write one on each line.")
-        yield _document(f"line {number}", collection, fields)
+        for fields in list(reviews_in(record)) or [record]:
+            yield f"line {number}", fields
 
 
-def _page_fields(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > MAX_FILE_BYTES:
+def _json_file(path: Path, *, named: bool) -> Iterator[Placed]:
+    """Fact checks. A file that was given by name may also be an array of records, or JSON Lines."""
+    try:
+        whole = json.loads(decode(path.read_bytes()))
+    except json.JSONDecodeError as error:
+        if named and error.msg != "Extra data":
+            raise DebatewatchError(f"it is not JSON ({error}). Correct it there.") from None
+        whole = None
+    if reviews := list(reviews_in(whole)):
+        yield from ((f"fact check {at}", each) for at, each in enumerate(reviews, start=1))
+    elif not named:
+        raise NoFactChecksError
+    elif isinstance(whole, list) and all(isinstance(each, dict) for each in whole):
+        yield from ((f"record {at}", each) for at, each in enumerate(whole, start=1))
+    elif isinstance(whole, dict):
+        yield "its record", whole
+    else:
+        yield from _records(path)
+
+
+def _read(file: Path, given: Path) -> Iterator[Document]:
+    """A file of many documents names their collection; a single one takes its folder's name."""
+    name, origin = file.name.lower(), str(file.resolve())
+    collection = re.sub(r"\.\w+(\.gz)?$", "", name)
+    if name.endswith(_RECORD_SUFFIXES):
+        placed: Iterable[Placed] = _records(file)
+    elif file.stat().st_size > MAX_FILE_BYTES:
         raise DebatewatchError(f"it is over {MAX_FILE_BYTES // 10**6} MB. Split it.")
-    if path.suffix.lower() == ".pdf":
-        import pypdf
-
-        try:
-            return {"text": "\n".join(page.extract_text() for page in pypdf.PdfReader(path).pages)}
-        except pypdf.errors.PyPdfError as error:
-            raise DebatewatchError(f"it is not a readable PDF ({error}).") from None
-    text = decode(path.read_bytes()).replace("\r\n", "\n")
-    if path.suffix.lower() in (".html", ".htm"):
-        from bs4 import BeautifulSoup
-
-        whole = BeautifulSoup(text, "lxml")
-        published = whole.select_one(_PUBLISHED)
-        return {
-            "title": whole.title.get_text() if whole.title else None,
-            "date": published.get("content") if published else None,
-            "text": "\n".join(lines_of(parse_page(text))),
-        }
-    front = _FRONT_MATTER.match(text)
-    header = front[1] if front else "\n".join(text.lstrip().split("\n", 5)[:5])
-    fields = {name.lower(): value for name, value in _FIELD.findall(header)}
-    return fields | {"text": text[front.end() :] if front else text}
-
-
-def _read_page(path: Path, root: Path) -> Iterator[Document]:
-    named = _DAY_IN_NAME.search(path.stem) or _PERIOD_OPENING_NAME.match(path.stem)
-    defaults = {"title": path.stem, "source": path.name, "date": named[0] if named else None}
-    found = {name: value for name, value in _page_fields(path).items() if value}
-    if not found.get("text", "").strip():
-        raise DebatewatchError("it holds no text. A scanned PDF needs OCR first.")
-    fields = defaults | found | {"id": path.relative_to(root).as_posix()}
-    place = (
-        "add a `date:` line at its top, or start its name with the date"
-        if not fields["date"]
-        else "its fields"
-    )
-    yield _document(place, root.resolve().name.lower(), fields)
+    elif name.endswith(TABLE_SUFFIXES):
+        placed = table_rows(file)
+    elif name.endswith(_JSON_SUFFIXES):
+        placed = _json_file(file, named=file == given)
+    else:
+        root = given if given.is_dir() else given.parent
+        fields = page_fields(file) | {"id": file.relative_to(root).as_posix()}
+        undated = "add a `date:` line at its top, or start its name with the date"
+        placed = [("its fields" if fields["date"] else undated, fields)]
+        collection = root.resolve().name.lower()
+    for place, fields in placed:
+        yield _document(place, fields, collection, origin)
 
 
 def _files(path: Path) -> list[Path]:
     if not path.exists():
         raise DebatewatchError(f"{path} does not exist. Check the path.")
-    suffixes = _RECORD_SUFFIXES + _PAGE_SUFFIXES
-    if path.is_file():
-        files = [path] if path.name.lower().endswith((*suffixes, ".json")) else []
-    else:
-        files = sorted(
-            file
-            for file in path.rglob("*")
-            if file.name.lower().endswith(suffixes)
-            and file.is_file()
-            and not any(part.startswith(".") for part in file.relative_to(path).parts)
-        )
-    if not files:
-        raise DebatewatchError(f"{path} holds no documents. Give {', '.join(suffixes)} files.")
-    return files
+    if not path.is_dir():
+        return [path]
+    return sorted(
+        file
+        for file in path.rglob("*")
+        if not any(part.startswith(".") for part in file.relative_to(path).parts)
+        and (file.is_file() or file.is_symlink())
+    )
+
+
+def _read_path(path: Path) -> Iterator[Document]:
+    skipped, any_read = [], False
+    for file in _files(path):
+        count = 0
+        try:
+            if file.name.lower().endswith(_SUFFIXES):
+                for document in _read(file, path):
+                    count += 1
+                    yield document
+        except (DebatewatchError, OSError, EOFError, RecursionError, zlib.error) as error:
+            if file == path or not isinstance(error, NoFactChecksError):
+                raise DebatewatchError(f"Cannot read {file}: {error}") from None
+        any_read |= bool(count)
+        if not count:
+            skipped.append(str(file))
+    if skipped and path.is_dir():
+        more = len(skipped) - _NAMED_IN_A_WARNING
+        names = ", ".join(skipped[:_NAMED_IN_A_WARNING]) + (f" and {more} more" if more > 0 else "")
+        log.warning("Skipped, as they are empty or of a kind that is not read: %s", names)
+    elif skipped and path.name.lower().endswith(_SUFFIXES):
+        log.warning("Skipped %s, which is empty.", path)
+        return
+    if not any_read:
+        raise DebatewatchError(f"{path} holds no documents. Give {', '.join(_SUFFIXES)} files.")
 
 
 def read_documents(paths: Iterable[Path]) -> Iterator[Document]:
-    """A JSON Lines file's name is its collection; loose files take their folder's name."""
     for path in paths:
-        for file in _files(path):
-            try:
-                if file.name.lower().endswith(_PAGE_SUFFIXES):
-                    yield from _read_page(file, path if path.is_dir() else path.parent)
-                else:
-                    yield from _read_records(file)
-            except (DebatewatchError, OSError, EOFError, zlib.error) as error:
-                raise DebatewatchError(f"Cannot read {file}: {error}") from None
+        yield from _read_path(path)

@@ -1,10 +1,10 @@
 """What sort of source a document is, for those that do not say."""
 
 import re
-from typing import Literal, get_args
+from typing import get_args
 
-# A speech is a politician's own words: something said before, never proof.
-Kind = Literal["fact_check", "statistic", "news", "law", "speech", "reference", "definition"]
+from debatewatch.core.records import Kind
+
 KINDS: tuple[Kind, ...] = get_args(Kind)
 UNDATED_COLLECTIONS = ("definitions", "exemplars")
 

@@ -7,13 +7,13 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from debatewatch.core.dates import last_day, parse_period
+from debatewatch.core.dates import last_day, publication_period
 from debatewatch.core.errors import DebatewatchError
-from debatewatch.core.records import Evidence, Record
+from debatewatch.core.records import Evidence, Kind, Record
 from debatewatch.kb.document_countries import country_code, publisher_country
-from debatewatch.kb.document_kinds import UNDATED_COLLECTIONS, Kind, likely_kind, named_kind
+from debatewatch.kb.document_kinds import UNDATED_COLLECTIONS, likely_kind, named_kind
 
-MAX_TEXT_CHARACTERS = 10_000_000
+MAX_TEXT_CHARACTERS = 100_000_000
 # Kinds of text that are written, or revised, after the time that they describe.
 _HINDSIGHT_CATEGORIES = frozenset(
     """biography biography-early economic-indicator era-overview event-us event-world
@@ -46,6 +46,8 @@ class Document(Record):
     claimant: str = Field(default="", max_length=1000)
     rating: str = Field(default="", max_length=2000)
     publisher: str = Field(default="", max_length=1000)
+    # The file that gave it. That is no part of its content, so a copy elsewhere has the same keys.
+    origin: str = Field(default="", exclude=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -73,7 +75,7 @@ class Document(Record):
     @classmethod
     def _as_iso_period(cls, date: str | None) -> str | None:
         try:
-            return parse_period(date) if date else None
+            return publication_period(date) if date else None
         except DebatewatchError as error:
             raise ValueError(str(error)) from None
 

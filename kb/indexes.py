@@ -12,7 +12,7 @@ from debatewatch.core.records import Evidence
 from debatewatch.kb.build import build
 from debatewatch.kb.location import Location
 from debatewatch.kb.search import Index, KnowledgeBase
-from debatewatch.kb.starter import STARTER_VERSION, starter_documents
+from debatewatch.kb.starter import STARTER_VERSION, how_to_get_a_knowledge_base, starter_documents
 
 log = logging.getLogger(__name__)
 
@@ -28,15 +28,21 @@ def open_index(location: Location, version: str | None = None) -> Index:
             )
         return milvus
     if snapshot := location.shelf.open(version):
+        if version and snapshot.version != version:
+            log.warning(
+                "The knowledge base %s is not here, so evidence is from %s.",
+                *(version, snapshot.version),
+            )
         return snapshot
     if built := sorted(path.name for path in location.folder.glob("snapshots/*")):
         raise DebatewatchError(
             f"The knowledge base has no index for the embedder {location.embedder!r}, only "
             f"{', '.join(built)}. Set DEBATEWATCH_EMBEDDER, or run: debatewatch kb build"
         )
+    log.info("%s", how_to_get_a_knowledge_base())
     starter = dataclasses.replace(location, folder=cache_folder() / f"starter-{STARTER_VERSION}")
     if (snapshot := starter.shelf.open()) is None:
-        log.info("No knowledge base yet: indexing the starter (first run only)")
+        log.info("Indexing the starter (first run only)")
         build(starter, starter_documents())
         return open_index(starter)
     return snapshot

@@ -1,5 +1,6 @@
 """Where a knowledge base lives."""
 
+import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,13 +26,19 @@ class Location:
         return Shelf(self.folder / "snapshots" / index_name(self.embedder))
 
     @property
+    def origins(self) -> Path:
+        """The record of which file gave which documents."""
+        server = f"-{hashlib.sha256(self.server.encode()).hexdigest()[:8]}" if self.server else ""
+        return self.folder / "origins" / f"{index_name(self.embedder)}{server}"
+
+    @property
     def only_starter(self) -> bool:
         """No knowledge base has been built here, so evidence comes from the starter."""
         return not self.server and not any(self.folder.glob("snapshots/*/[0-9]*"))
 
-    def connect(self) -> "MilvusIndex":
+    def connect(self, *, building: bool = False) -> "MilvusIndex":
         # Local readers never need pymilvus, which is slow to import.
         from debatewatch.kb.milvus import MilvusIndex
 
         where = self.server or self.folder / "milvus.db"
-        return MilvusIndex(where, index_name(self.embedder), self.token)
+        return MilvusIndex(where, index_name(self.embedder), self.token, building=building)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import grpc
 import more_itertools
 import pyarrow as pa
 from pymilvus import DataType, Function, FunctionType, MilvusClient, MilvusException
@@ -25,7 +26,8 @@ UNFINISHED = "unfinished"
 _FIELDS = list(Passage.model_fields)
 _FORMAT_1_FIELDS = [name for name in _FIELDS if name not in added_since_format_1("", "")]
 _BATCH = 2000
-_SEARCH_SECONDS = 3.0
+# A server gets this long to answer: a sentence is waiting for a search, and nobody for a build.
+_SEARCH_SECONDS, _SCAN_SECONDS, _BUILD_SECONDS = 3.0, 30.0, 300.0
 _ENGLISH = {
     "tokenizer": "standard",
     "filter": ["lowercase", {"type": "stemmer", "language": "english"}],
@@ -35,6 +37,8 @@ _ENGLISH = {
 logging.getLogger("pymilvus").setLevel(logging.CRITICAL)
 # Lite logs another for an optional call that it does not implement.
 logging.getLogger("grpc._server").setLevel(logging.CRITICAL)
+# And one for each failed write, which is reported too.
+logging.getLogger("milvus_lite").setLevel(logging.CRITICAL)
 
 
 @contextlib.contextmanager
@@ -45,24 +49,37 @@ def _reaching() -> Iterator[None]:
         raise EvidenceUnavailableError(
             f"Milvus failed or cannot be reached: {error.message}"
         ) from None
+    except grpc.RpcError as error:
+        # pymilvus passes on what it does not retry, such as a time-out or a refused token.
+        late = error.code() == grpc.StatusCode.DEADLINE_EXCEEDED
+        cause = "did not answer in time" if late else f"refused a call: {error.details()}"
+        raise EvidenceUnavailableError(f"Milvus {cause}.") from None
 
 
 class MilvusIndex:
     """One embedder's collection. `where` is a Milvus Lite folder or a server's address."""
 
-    def __init__(self, where: Path | str, index: str, token: str = "") -> None:
+    def __init__(
+        self, where: Path | str, index: str, token: str = "", *, building: bool = False
+    ) -> None:
         self._lite = where if isinstance(where, Path) else None
+        self._seconds = None if self._lite else _BUILD_SECONDS if building else _SEARCH_SECONDS
+        # Only a build must see its own last write. Waiting for that would slow every search.
+        self._consistency = "Strong" if building else "Bounded"
         self._current = f"debatewatch_v{FORMAT_VERSION}_{index}"
         with _reaching():
             self._client = MilvusClient(
                 str(where), token=token, timeout=None if self._lite else _SEARCH_SECONDS
             )
             # A collection in format 1 is read as it is, until a build has copied all of it.
-            self._outdated = bool(self._client.has_collection(old := f"debatewatch_v1_{index}"))
+            self._outdated = self._has(old := f"debatewatch_v1_{index}")
             self._name = old if self._outdated else self._current
-            self.exists = self._outdated or bool(self._client.has_collection(self._name))
+            self.exists = self._outdated or self._has(self._name)
             if self.exists:
-                self._client.load_collection(self._name)
+                self._client.load_collection(self._name, timeout=self._seconds)
+
+    def _has(self, name: str) -> bool:
+        return bool(self._client.has_collection(name, timeout=self._seconds))
 
     def close(self) -> None:
         self._client.close()
@@ -95,7 +112,7 @@ class MilvusIndex:
             indexes.add_index("terms", "SPARSE_INVERTED_INDEX", metric_type="BM25")
         with _reaching():
             self._client.create_collection(
-                self._current, schema=schema, index_params=indexes, consistency_level="Strong"
+                self._current, schema=schema, index_params=indexes, timeout=self._seconds
             )
         self.exists = True
 
@@ -106,15 +123,15 @@ class MilvusIndex:
         log.info("Bringing the knowledge base up to this version's format (once only)")
         version = self.version
         with _reaching():
-            self._client.drop_collection(self._current)
+            self._client.drop_collection(self._current, timeout=self._seconds)
             rows = map(self._whole, self._scan([*_FORMAT_1_FIELDS, "vector"]))
             for number, batch in enumerate(more_itertools.chunked(rows, _BATCH)):
                 if number == 0:
                     self.create(len(batch[0]["vector"]))
                 self.upsert(batch)
-            self._client.drop_collection(self._name)
+            self._client.drop_collection(self._name, timeout=self._seconds)
             self._name, self._outdated = self._current, False
-            self.exists = bool(self._client.has_collection(self._name))
+            self.exists = self._has(self._name)
         if self.exists:
             self.stamp(version)
 
@@ -126,8 +143,15 @@ class MilvusIndex:
         if not self.exists:
             return
         with _reaching():
+            # The iterator's first call ignores its time-out, so see first that the server answers.
+            self._has(self._name)
             pages = self._client.query_iterator(
-                self._name, 16_000, filter=where, output_fields=fields
+                self._name,
+                16_000,
+                filter=where,
+                output_fields=fields,
+                timeout=self._seconds and max(self._seconds, _SCAN_SECONDS),
+                consistency_level=self._consistency,
             )
             while page := pages.next():
                 yield from page
@@ -142,29 +166,43 @@ class MilvusIndex:
             rows = [row | {"words": titled(row["title"], row["text"])} for row in rows]
         with _reaching():
             for start in range(0, len(rows), _BATCH):
-                self._client.upsert(self._current, list(rows[start : start + _BATCH]))
+                self._client.upsert(
+                    self._current, list(rows[start : start + _BATCH]), timeout=self._seconds
+                )
 
     def delete(self, keys: Sequence[str]) -> None:
         with _reaching():
             for start in range(0, len(keys), _BATCH):
-                self._client.delete(self._name, ids=list(keys[start : start + _BATCH]))
+                self._client.delete(
+                    self._name, ids=list(keys[start : start + _BATCH]), timeout=self._seconds
+                )
 
     def fetch(self, keys: Sequence[str]) -> Iterator[list[EmbeddedPassage]]:
         with _reaching():
             for start in range(0, len(keys), _BATCH):
                 batch = list(keys[start : start + _BATCH])
-                yield list(self._client.get(self._name, batch, [*_FIELDS, "vector"]))
+                yield list(
+                    self._client.get(
+                        self._name,
+                        batch,
+                        [*_FIELDS, "vector"],
+                        timeout=self._seconds,
+                        consistency_level=self._consistency,
+                    )
+                )
 
     @property
     def version(self) -> str:
         with _reaching():
-            properties = self._client.describe_collection(self._name).get("properties", {})
-        return str(properties.get("debatewatch.version", UNFINISHED))
+            described = self._client.describe_collection(self._name, timeout=self._seconds)
+        return str(described.get("properties", {}).get("debatewatch.version", UNFINISHED))
 
     def stamp(self, version: str = UNFINISHED) -> None:
         """Records which version the collection holds, or that a build is changing it."""
         with _reaching():
-            self._client.alter_collection_properties(self._name, {"debatewatch.version": version})
+            self._client.alter_collection_properties(
+                self._name, {"debatewatch.version": version}, timeout=self._seconds
+            )
 
     def _search(
         self,
@@ -173,17 +211,21 @@ class MilvusIndex:
         before: datetime.date | None,
         limit: int,
         since: datetime.date | None,
+        checks: bool,
     ) -> list[Hit]:
-        first = since.toordinal() if since else 0
+        where = f"day >= {since.toordinal() if since else 0} and day < {first_hidden_day(before)}"
+        if not checks and not self._outdated:
+            where += ' and kind != "fact_check"'
         with _reaching():
             (hits,) = self._client.search(
                 self._name,
                 [query],
                 anns_field=field,
-                filter=f"day >= {first} and day < {first_hidden_day(before)}",
+                filter=where,
                 limit=limit,
                 output_fields=_FORMAT_1_FIELDS if self._outdated else _FIELDS,
-                timeout=None if self._lite else _SEARCH_SECONDS,
+                timeout=self._seconds,
+                consistency_level=self._consistency,
             )
         return [(Passage(**self._whole(hit["entity"])), float(hit["distance"])) for hit in hits]
 
@@ -193,8 +235,9 @@ class MilvusIndex:
         before: datetime.date | None,
         limit: int,
         since: datetime.date | None = None,
+        checks: bool = True,
     ) -> list[Hit]:
-        return self._search("vector", vector, before, limit, since)
+        return self._search("vector", vector, before, limit, since, checks)
 
     def matching(
         self,
@@ -202,8 +245,9 @@ class MilvusIndex:
         before: datetime.date | None,
         limit: int,
         since: datetime.date | None = None,
+        checks: bool = True,
     ) -> list[Hit]:
-        return self._search("terms", query, before, limit, since)
+        return self._search("terms", query, before, limit, since, checks)
 
     def fact_checks(self) -> pa.Table:
         rows = () if self._outdated else self._scan(_FIELDS, 'kind == "fact_check"')

@@ -44,7 +44,7 @@ def _build(
 ) -> "BuildReport":
     from debatewatch.kb.build import build
     from debatewatch.kb.document_files import read_documents
-    from debatewatch.kb.starter import starter_documents
+    from debatewatch.kb.starter import definitions, starter_documents
     from debatewatch.ray_jobs.kb_build import embed
     from debatewatch.settings import load_settings
 
@@ -53,11 +53,14 @@ def _build(
         settings.location(embedder),
         itertools.chain(read_documents(paths), starter_documents() if starter else ()),
         prune=prune,
+        always=definitions(),
         embedding=functools.partial(embed, home=settings.home, use_ray=use_ray),
     )
     log.info(
-        "Indexed %d new or changed documents of %d. The knowledge base %s has %d passages.",
-        *(report.indexed, report.documents, report.version, report.passages),
+        "Indexed %d new or changed documents of %d, and dropped %d passages. "
+        "The knowledge base %s has %d passages.",
+        *(report.indexed, report.documents, report.removed_passages),
+        *(report.version, report.passages),
     )
     return report
 
@@ -65,8 +68,8 @@ def _build(
 @kb.command()
 @click.argument("paths", nargs=-1, type=_PATH)
 @_embedder
-@click.option("--starter", is_flag=True, help="Include the starter's addresses and definitions.")
-@click.option("--prune", is_flag=True, help="Drop what these collections' files no longer hold.")
+@click.option("--starter", is_flag=True, help="Include the starter's State of the Union texts.")
+@click.option("--prune", is_flag=True, help="Also drop what came from files that are gone.")
 @click.option("--ray/--no-ray", default=None, help="[default: with RAY_ADDRESS, or if it is large]")
 @as_json
 def build(
@@ -77,7 +80,7 @@ def build(
     ray: bool | None,
     as_json: bool,
 ) -> None:
-    """Index JSON Lines files, or folders of dated text, Markdown, HTML and PDF."""
+    """Index JSON Lines, fact checks (CSV or ClaimReview), and dated text, HTML or PDF."""
     if not paths and not starter:
         raise click.UsageError("Give the files or folders to index, or --starter.")
     report = _build(paths, embedder, starter=starter, prune=prune, use_ray=ray)
