@@ -1,42 +1,42 @@
-"""The archive page: add a debate, search them all, compare them, and check them against labels."""
+"""The archive page: the stored debates, adding one, searching and comparing them, and labels."""
 
 import streamlit as st
 
 from debatewatch.dashboard.intake import intake
 from debatewatch.dashboard.services import store
-from debatewatch.dashboard.widgets import show
+from debatewatch.dashboard.widgets import say, section, show
 from debatewatch.desk.labels import read_labels
 from debatewatch.desk.lines import lines_between
 from debatewatch.desk.rates import periods
-from debatewatch.desk.search import search
-
-_MOST_FOUND = 200
-_FILL = "Run `debatewatch archive` to analyse every debate from 1960 to 2020, or add one here."
+from debatewatch.desk.search import MAX_QUERY_CHARACTERS, search
 
 
-def _search(_: str) -> None:
-    if not (phrase := st.text_input("Words to find in every stored debate", max_chars=200).strip()):
-        return
-    if lines := [hit.line for hit in search(store(), phrase).hits]:
-        st.caption(f"Likeliest fallacies first, up to {_MOST_FOUND}.")
-        show("sentences.html", lines=lines, labels={})
-    else:
-        st.info(f"No stored sentence has those words. {_FILL}")
+def _search(debate: str) -> None:
+    asked = st.query_params
+    words, within, order = asked.get("q", ""), asked.get("in") or None, asked.get("order", "")
+    page = asked.get("p", "")
+    found = search(
+        store(),
+        words,
+        within=within,
+        by_date=order == "date",
+        page=int(page[:9]) if page.isdecimal() else 1,
+    )
+    values = {"words": words, "within": within, "order": order, "longest": MAX_QUERY_CHARACTERS}
+    show("search.html", debate=debate, found=found, **values)
 
 
 def _compare(_: str) -> None:
     unit = st.radio("By", ("Decade", "Debate"), horizontal=True, label_visibility="collapsed")
     found = periods(store(), by_decade=unit == "Decade")
-    if not found:
-        st.info(f"There is nothing to compare yet. {_FILL}")
-        return
-    rates = (rate for each in found for rate in (each.flagged, each.labelled) if rate)
-    show("periods.html", periods=found, scale=max(rate.interval[1] for rate in rates))
+    if found:
+        rates = (rate for each in found for rate in (each.flagged, each.labelled) if rate)
+        show("periods.html", periods=found, scale=max(rate.interval[1] for rate in rates))
 
 
 def _labels(debate: str) -> None:
     if not (labels := read_labels(store(), debate)):
-        st.info(f"Only archived debates have labels, and not all of them. Pick one above. {_FILL}")
+        say("Only archived debates have labels, and not all of them. Pick one at the top.")
         return
     read = [line for line in lines_between(store(), debate) if line.seq in labels]
     lines = [line for line in read if line.flag_start is not None or labels[line.seq]]
@@ -45,10 +45,11 @@ def _labels(debate: str) -> None:
         f"Of {len(read)} sentences, the corpus labels {sum(map(bool, labels.values()))} and the "
         f"model flags {len(flagged)}. They agree on {sum(bool(labels[x.seq]) for x in flagged)}."
     )
-    show("sentences.html", lines=lines, labels=labels)
+    show("labels.html", lines=lines, labels=labels)
 
 
 _SECTIONS = {
+    "Stored": lambda debate: show("stored.html", debate=debate),
     "Add a debate": lambda _: intake(),
     "Search": _search,
     "Compare": _compare,
@@ -57,7 +58,4 @@ _SECTIONS = {
 
 
 def archive_page(debate: str) -> None:
-    section = st.pills(
-        "Section", _SECTIONS, default="Add a debate", required=True, label_visibility="collapsed"
-    )
-    _SECTIONS[section](debate)
+    _SECTIONS[section("Archive", debate, _SECTIONS)](debate)

@@ -10,9 +10,9 @@ from debatewatch.core.corpora.elecdeb import Archive
 from debatewatch.core.dates import parse_day
 from debatewatch.core.records import Sentence
 from debatewatch.dashboard import replays
-from debatewatch.dashboard.header import watch
 from debatewatch.dashboard.services import services
 from debatewatch.dashboard.widgets import say, saying_errors, show
+from debatewatch.desk.views import page_address
 
 if TYPE_CHECKING:
     from debatewatch.core.transcripts.reader import Transcript
@@ -63,8 +63,7 @@ def _started() -> None:
     for number, (debate, replay) in enumerate(replays.STARTED.items()):
         with st.container(horizontal=True, vertical_alignment="center"):
             say(f"{debate}: {replay.last_words}")
-            if st.button("Watch", f"watch-{number}"):
-                watch(debate)
+            st.link_button("Watch", page_address("Live", debate))
             if replay.running:
                 st.button("Stop", f"stop-{number}", on_click=replay.process.terminate)
 

@@ -6,10 +6,11 @@ import threading
 from pathlib import Path
 
 import streamlit as st
+from starlette.middleware import Middleware
 from streamlit import net_util
 
-from debatewatch.dashboard import replays
-from debatewatch.dashboard.links import ROUTES
+from debatewatch.dashboard import calls, links, replays
+from debatewatch.dashboard.gate import Gate
 from debatewatch.dashboard.services import Services, provide
 
 
@@ -30,17 +31,19 @@ def serve(given: Services, host: str, port: int) -> None:
         "server.port": port,
         "server.headless": True,
         "server.fileWatcherType": "none",
-        # Without a login, this stops a web page from reaching it by DNS rebinding.
-        "server.allowedHosts": [] if given.token else [host, "localhost"],
         "server.maxUploadSize": 50,
         "browser.gatherUsageStats": False,
         "client.toolbarMode": "viewer",
         "global.developmentMode": False,
         "logger.level": "error",
         "runner.magicEnabled": False,
-        # A full garbage collection after each poll would take most of a core.
+        # A full garbage collection after each click would take a core from the analysis.
         "runner.postScriptGC": False,
         "theme.light.primaryColor": "#2f6fb3",
         "theme.dark.primaryColor": "#4a8fd6",
     }
-    st.App(Path(__file__).with_name("app.py"), routes=ROUTES).run(config=options)
+    st.App(
+        Path(__file__).with_name("app.py"),
+        routes=[*links.ROUTES, *calls.ROUTES],
+        middleware=[Middleware(Gate, open_paths=links.KEYED_PATHS)],
+    ).run(config=options)

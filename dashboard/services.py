@@ -9,7 +9,10 @@ from typing import Protocol
 
 from debatewatch.core.records import Evidence, Explanation
 from debatewatch.dashboard.replays import StartReplay
+from debatewatch.kb.location import Location
+from debatewatch.kb.starter import how_to_get_a_knowledge_base
 from debatewatch.streams.store.database import Database
+from debatewatch.streams.store.debates import find_debate
 
 
 class Tools(Protocol):
@@ -25,6 +28,7 @@ class Services:
     home: Path
     data: Path | None
     token: str
+    knowledge: Location
     monitor: Callable[[], Tools]
     start_replay: StartReplay
 
@@ -44,3 +48,11 @@ def services() -> Services:
 @functools.cache
 def store() -> Database:
     return Database(services().home)
+
+
+def knowledge_advice(debate: str) -> str | None:
+    """How to get a knowledge base for this debate, while there is only the starter."""
+    if not services().knowledge.only_starter:
+        return None
+    stored = find_debate(store(), debate)
+    return how_to_get_a_knowledge_base(stored.date if stored else None)

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from debatewatch.core.records import FALLACY_TYPES
-from debatewatch.dashboard.services import services, store
-from debatewatch.dashboard.widgets import show
+from debatewatch.dashboard.services import knowledge_advice, services, store
+from debatewatch.dashboard.widgets import say, section, show
 from debatewatch.desk.views import words
 from debatewatch.streams.store.debates import find_debate
 
@@ -22,6 +22,8 @@ def _explain(_: str) -> None:
 
 def _evidence(debate: str) -> None:
     stored = find_debate(store(), debate)
+    if advice := knowledge_advice(debate):
+        say(advice)
     with st.form("evidence", border=False):
         query = st.text_input("A claim or a topic", max_chars=2000)
         day = st.text_input(
@@ -37,8 +39,6 @@ _SECTIONS = {"Explain": _explain, "Evidence": _evidence}
 
 
 def tools_page(debate: str) -> None:
-    section = st.pills(
-        "Section", _SECTIONS, default="Explain", required=True, label_visibility="collapsed"
-    )
+    chosen = section("Tools", debate, _SECTIONS)
     with st.container(width=800):
-        _SECTIONS[section](debate)
+        _SECTIONS[chosen](debate)

@@ -22,8 +22,9 @@ def _start_replay(request: ReplayRequest, log: Path) -> subprocess.Popen[bytes]:
 def main(host: str, port: str) -> None:
     settings = Monitor.load().settings
     token = settings.token.get_secret_value()
+    places = settings.home, settings.data
     serve(
-        Services(settings.home, settings.data, token, Monitor.load, _start_replay), host, int(port)
+        Services(*places, token, settings.location(), Monitor.load, _start_replay), host, int(port)
     )
 
 

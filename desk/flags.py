@@ -47,6 +47,12 @@ class Flag:
         return "changed" if self.changed else self.review.decision if self.review else "open"
 
     @property
+    def raised(self) -> bool:
+        """Whether anyone took it for a fallacy. An editor may only have corrected its speaker."""
+        by_model = any(line.flag_start is not None for line in self.lines)
+        return by_model or self.state != "open" or bool(self.review and self.review.note)
+
+    @property
     def waiting(self) -> bool:
         return self.state in ("open", "changed")
 
@@ -132,16 +138,10 @@ def reviewed_flags(database: Database, debate: str) -> list[Flag]:
     return _reviewed(database, debate, {line.seq: line for line in lines_between(database, debate)})
 
 
-def _is_only_a_correction(flag: Flag) -> bool:
-    """An editor saved something about a sentence that nobody takes for a fallacy."""
-    unflagged = all(line.flag_start is None for line in flag.lines)
-    return unflagged and flag.state == "open" and not (flag.review and flag.review.note)
-
-
 def flags(database: Database, debate: str) -> list[Flag]:
     """Changed quotes come first, and then the likeliest. What a review covers is its own flag."""
     free = {line.seq: line for line in lines_between(database, debate)}
-    found = [flag for flag in _reviewed(database, debate, free) if not _is_only_a_correction(flag)]
+    found = [flag for flag in _reviewed(database, debate, free) if flag.raised]
     runs = more_itertools.split_when(
         (line for line in free.values() if line.flag_start is not None),
         lambda one, other: one.flag_start != other.flag_start or one.seq + 1 != other.seq,

@@ -7,6 +7,11 @@ from debatewatch.core.records import ASKING_ROLES, Role
 from debatewatch.desk.people import company
 from debatewatch.streams.store.database import Database
 
+# Debates from before the threshold was stored show it by their weakest flag.
+_THRESHOLD = """SELECT coalesce(
+    (SELECT threshold FROM debates WHERE id = ?1),
+    (SELECT min(priority) FROM results WHERE debate = ?1 AND flagged))"""
+
 
 class Line(NamedTuple):
     """`heard_as` is the label that was read, `speaker` the person, and `name` what to show."""
@@ -27,11 +32,11 @@ class Line(NamedTuple):
     type: str
 
 
-def _in_role(line: Line, role: Role, least_flagged: float | None) -> Line:
+def _in_role(line: Line, role: Role, threshold: float | None) -> Line:
     """Those who put the questions are not flagged, so a new role can add or remove a flag."""
     flag_start = line.flag_start
     if (role in ASKING_ROLES) != (line.role in ASKING_ROLES):
-        likely = least_flagged is not None and line.priority >= least_flagged
+        likely = threshold is not None and line.priority >= threshold
         flag_start = line.seq if likely and role not in ASKING_ROLES else None
     return line._replace(role=role, flag_start=flag_start)
 
@@ -48,14 +53,13 @@ def lines_between(
     # Read second, so that it knows every speaker in the rows of a debate that is still running.
     present = company(database, debate)
     heard = {label: person for person in present.people for label in person.heard}
-    sql = "SELECT min(priority) FROM results WHERE debate = ? AND flagged"
-    (least_flagged,) = database.query(sql, debate)[0]
+    (threshold,) = database.query(_THRESHOLD, debate)[0]
     lines = []
     for label, seq, *rest in rows:
         person = present.given.get(seq) or heard.get(label)
         speaker, name = (person.speaker, person.name) if person else (label, label)
         line = Line(debate, seq, label, speaker, name, *rest)
         if person and (person.role_given or person.speaker != label):
-            line = _in_role(line, person.role, least_flagged)
+            line = _in_role(line, person.role, threshold)
         lines.append(line)
     return lines

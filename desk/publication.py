@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from debatewatch.desk.flags import reviewed_flags
+from debatewatch.desk.flags import Flag, reviewed_flags
 from debatewatch.desk.reviews import Review, deciding
 from debatewatch.streams.store.database import Database
 
@@ -21,14 +21,22 @@ def aired_thread(database: Database, debate: str) -> int | None:
     return rows[0][0] if rows else None
 
 
-def published(database: Database, debate: str) -> dict[str, Any]:
-    """The most recently confirmed comes first."""
-    aired = aired_thread(database, debate)
-    confirmed = [
+def _confirmations(database: Database, debate: str) -> list[tuple[Flag, Review]]:
+    confirmed = (
         (flag, deciding(database, flag.review))
         for flag in reviewed_flags(database, debate)
         if flag.review and flag.state == "confirmed"
-    ]
+    )
+    return sorted(confirmed, key=lambda pair: -pair[1].id)
+
+
+def confirmed_flags(database: Database, debate: str) -> list[Flag]:
+    """The most recently confirmed comes first."""
+    return [flag for flag, _ in _confirmations(database, debate)]
+
+
+def published(database: Database, debate: str) -> dict[str, Any]:
+    aired = aired_thread(database, debate)
     listed = [
         {
             "id": review.thread,
@@ -41,6 +49,6 @@ def published(database: Database, debate: str) -> dict[str, Any]:
             "confirmed_at": review.at.isoformat(timespec="seconds"),
             "on_air": review.thread == aired,
         }
-        for flag, review in sorted(confirmed, key=lambda pair: -pair[1].id)
+        for flag, review in _confirmations(database, debate)
     ]
     return {"version": 1, "debate": debate, "flags": listed}

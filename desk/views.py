@@ -3,12 +3,16 @@
 import datetime
 import itertools
 import urllib.parse
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from typing import cast
 
 import jinja2
 
+from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.explanations.templates import PATTERNS
-from debatewatch.core.records import CONTEXT_SENTENCES, Explanation
+from debatewatch.core.records import ASKING_ROLES, Explanation
+from debatewatch.desk.claims import LIKELY_CHECKABLE
 from debatewatch.desk.flags import Flag
 from debatewatch.desk.lines import Line, lines_between
 from debatewatch.desk.rates import Rate
@@ -24,6 +28,13 @@ STATES = {
     "confirmed": "✓ confirmed",
     "dismissed": "✕ dismissed",
     "retracted": "✕ retracted",
+}
+RUN_STATES = {
+    "running": "● Live",
+    "finished": "■ Finished",
+    "stopped": "▲ Stopped early",
+    "failed": "▲ Failed",
+    "lost": "▲ Not running",
 }
 
 
@@ -47,6 +58,11 @@ def _clock(seconds: float) -> str:
 
 def _turns(lines: Iterable[Line]) -> list[list[Line]]:
     return [list(turn) for _, turn in itertools.groupby(lines, lambda line: line.speaker)]
+
+
+def _draft_keys(flag: Flag) -> str:
+    """A draft belongs to a sentence, so that it is found again when its flag has grown."""
+    return " ".join(f"{line.seq}:{zlib.crc32(line.text.encode())}" for line in flag.lines)
 
 
 def _odds(probability: float) -> str:
@@ -83,7 +99,10 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters |= {
     "clock": _clock,
     "turns": _turns,
+    "draft_keys": _draft_keys,
+    "moment": lambda at: at.strftime("%d %b %H:%M:%S UTC"),
     "odds": _odds,
+    "thousands": "{:,}".format,
     "slotted": _slotted,
     "percent": "{:.0%}".format,
     "words": words,
@@ -92,18 +111,33 @@ _TEMPLATES.filters |= {
 _TEMPLATES.tests["web_address"] = lambda url: bool(url) and url.startswith(("https://", "http://"))
 _TEMPLATES.globals |= {"WEAK_EVIDENCE": WEAK_EVIDENCE, "STATES": STATES, "Rate": Rate}
 _TEMPLATES.globals |= {"address": address, "page_address": page_address}
+_TEMPLATES.globals |= {"RUN_STATES": RUN_STATES, "ASKING_ROLES": ASKING_ROLES}
+_TEMPLATES.globals |= {"LIKELY_CHECKABLE": LIKELY_CHECKABLE}
 
 
 def render(template: str, **values: object) -> str:
     return _TEMPLATES.get_template(template).render(values)
 
 
+def macro(template: str, name: str) -> Callable[..., str]:
+    """One of a template's macros, as a function."""
+    return cast(Callable[..., str], getattr(_TEMPLATES.get_template(template).module, name))
+
+
+def style_sheets() -> str:
+    return "".join(map(render, _TEMPLATES.list_templates(["css"])))
+
+
 def flag_details(database: Database, debate: str, flag: Flag) -> dict[str, object]:
     """The flag, its strongest sentence's result, the lines around it, and its history."""
-    nearby = lines_between(database, debate, flag.seq - CONTEXT_SENTENCES, flag.lines[-1].seq + 1)
+    if (result := get_result(database, debate, flag.strongest.seq)) is None:
+        raise DebatewatchError("That sentence has just been replaced. Open it again.")
+    linked = [seq for each in result.relations for seq in (each.source, each.target)]
+    first = min(flag.seq - 1, *linked, result.question.seq if result.question else flag.seq)
+    nearby = lines_between(database, debate, first, flag.seqs.stop)
     return {
         "flag": flag,
-        "result": get_result(database, debate, flag.strongest.seq),
+        "result": result,
         "nearby": {line.seq: line for line in nearby},
         "history": history(database, debate, flag.review.thread) if flag.review else [],
     }
