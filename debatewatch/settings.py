@@ -36,6 +36,7 @@ class Settings(BaseSettings):
     contact: str = "no contact given"
     govinfo_key: SecretStr = SecretStr("")
     census_key: SecretStr = SecretStr("")
+    factcheck_key: SecretStr = SecretStr("")
     openalex_key: SecretStr = SecretStr("")
     source_urls: dict[str, str] = {}
 
