@@ -20,6 +20,7 @@ _OF_A_DEBATE: dict[str, Callable[[str], None]] = {
     "Names": lambda debate: show("names.html", debate=debate),
     "Publish": lambda debate: show("publish.html", debate=debate, link=link, downloads=DOWNLOADS),
     "Speakers": speakers_page,
+    "Sample": lambda debate: show("sample.html", debate=debate),
 }
 _PAGES = _OF_A_DEBATE | {"Archive": archive_page, "Sweeps": sweeps_page, "Tools": tools_page}
 

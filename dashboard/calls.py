@@ -13,16 +13,16 @@ from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from debatewatch.core.errors import DebatewatchError, describe
-from debatewatch.core.records import FALLACY_TYPES, Role
+from debatewatch.core.records import Role
 from debatewatch.dashboard.regions import REGIONS, TIMED
 from debatewatch.dashboard.screen import PRESENCE, Editor, Screen
 from debatewatch.dashboard.services import store
-from debatewatch.desk import people
+from debatewatch.desk import people, sample
 from debatewatch.desk.archive import leave_out
 from debatewatch.desk.decisions import Action, Edits, Seen, act
 from debatewatch.desk.flags import Flag, flag_at
 from debatewatch.desk.publication import clear_air
-from debatewatch.desk.views import flag_details, macro, render
+from debatewatch.desk.views import fingerprint, flag_details, macro, render
 from debatewatch.streams.store.debates import delete_debate
 
 Asked = TypeVar("Asked", bound=BaseModel)
@@ -69,14 +69,12 @@ class _Open(Screen):
     passed: tuple[int, ...] = ()
 
 
-def _panel(flag: Flag) -> str:
-    sql = "SELECT DISTINCT type FROM results WHERE debate = ?"
-    found = [row[0] for row in store().query(sql, flag.debate)]
+def _panel(flag: Flag, types: list[str]) -> str:
     return render(
         "panel.html",
         **flag_details(store(), flag.debate, flag),
         seen=Seen.of(flag),
-        types=dict.fromkeys([*FALLACY_TYPES, *found, flag.type]),
+        types=dict.fromkeys([*types, flag.type]),
         people=people.company(store(), flag.debate).people,
     )
 
@@ -91,7 +89,7 @@ def _open(asked: _Open) -> Answer:
         asked.enter(flag.seq)
     if flag is None:
         return {"seen": None, "html": macro("workspace.html", "nothing_open")(asked.seq)}
-    return {"seen": Seen.of(flag).model_dump(), "html": _panel(flag)}
+    return {"seen": Seen.of(flag).model_dump(), "html": _panel(flag, asked.types)}
 
 
 class _Act(Seen, Edits):
@@ -150,6 +148,33 @@ def _keep(asked: _Keep) -> Answer:
     return {"html": macro("stored.html", "done")(asked.do, asked.debate)}
 
 
+class _Draw(Screen):
+    size: int
+
+
+def _draw(asked: _Draw) -> Answer:
+    sample.draw(store(), asked.debate, asked.size)
+    return {"html": "The sample is drawn."}
+
+
+class _Answer(Screen):
+    """`wording` is the fingerprint of the sentence that was on screen."""
+
+    seq: int
+    wording: int
+    type: str | None = None
+
+
+def _answer(asked: _Answer) -> Answer:
+    if asked.type not in ("", *asked.types):
+        raise DebatewatchError("Pick another answer first.")
+    said = (
+        x.text for x in asked.lines if (x.seq, fingerprint(x.text)) == (asked.seq, asked.wording)
+    )
+    sample.answer(store(), asked.debate, asked.seq, "".join(said), asked.type or None, asked.editor)
+    return {"html": macro("sample.html", "done")(asked.type)}
+
+
 def _call(name: str, kind: type[Asked], answer: Callable[[Asked], Answer]) -> Route:
     async def endpoint(request: Request) -> Response:
         # No other site's page can send this type without first asking, and being refused.
@@ -182,5 +207,7 @@ ROUTES: list[BaseRoute] = [
     _call("correct", _Correct, _correct),
     _call("restore", _Restore, _restore),
     _call("keep", _Keep, _keep),
+    _call("draw", _Draw, _draw),
+    _call("answer", _Answer, _answer),
     *map(_script, Path(__file__).with_name("static").glob("*.js")),
 ]

@@ -8,10 +8,10 @@ import itertools
 from collections.abc import Callable, Iterator
 from typing import get_args
 
-from debatewatch.core.records import Role
+from debatewatch.core.records import CONTEXT_SENTENCES, Role
 from debatewatch.dashboard.screen import Screen
 from debatewatch.dashboard.services import knowledge_advice, store
-from debatewatch.desk import people
+from debatewatch.desk import people, sample
 from debatewatch.desk.archive import stored_debates
 from debatewatch.desk.decisions import OvertakenError, Seen, as_seen
 from debatewatch.desk.flags import flag_at, flags_by_line
@@ -24,6 +24,7 @@ from debatewatch.streams.store.results import dead_letters
 Rows = Iterator[tuple[object, str]]
 _LONGEST_ROW_SENTENCES = 50
 _MOST_ERRORS = 20
+_CHANGEABLE_ANSWERS = 10
 
 
 def _picker(screen: Screen) -> Rows:
@@ -120,12 +121,25 @@ def _stored(_: Screen) -> Rows:
         yield f"debate {each.id}", macro("stored.html", "row")(each, present)
 
 
+def _sample(screen: Screen) -> Rows:
+    drawn, lines = sample.sample(store(), screen.debate), {x.seq: x for x in screen.lines}
+    sizes = sample.FEWEST_ANSWERS, sample.USUAL_SIZE
+    yield "progress", macro("sample.html", "progress")(drawn, *sizes)
+    for seq in [each.seq for each in drawn if not each.answered and each.seq in lines][:1]:
+        before = [x for x in screen.lines if seq - CONTEXT_SENTENCES <= x.seq < seq]
+        after = [lines[seq + 1]] if seq + 1 in lines else []
+        yield "asked", macro("sample.html", "question")(lines[seq], before, after, screen.types)
+    answered = [each for each in drawn if each.answered and each.seq in lines]
+    for each in reversed(answered[-_CHANGEABLE_ANSWERS:]):
+        yield each.seq, macro("sample.html", "answered")(lines[each.seq], each, screen.types)
+
+
 REGIONS: dict[str, Callable[[Screen], Rows]] = {
     region.__name__.removeprefix("_"): region
     for region in (
         *(_picker, _health, _awaited),
         *(_transcript, _views, _queue, _notices, _grounds),
-        *(_published, _names, _stored),
+        *(_published, _names, _stored, _sample),
     )
 }
 # The others change only with the store, or with what is open.

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from debatewatch.core.records import Evidence
+from debatewatch.core.records import FALLACY_TYPES, Evidence
 from debatewatch.dashboard.services import store
 from debatewatch.desk.claims import claims, fact_checks
 from debatewatch.desk.decisions import Seen
@@ -49,6 +49,12 @@ class Screen(BaseModel):
             "Confirmed": [flag for flag in self.flags if flag.state == "confirmed"],
             "Dismissed": [flag for flag in self.flags if flag.state in ("dismissed", "retracted")],
         }
+
+    @functools.cached_property
+    def types(self) -> list[str]:
+        """Ours, and any that the user's own model has found here."""
+        found = (each.type for each in self.lines)
+        return list(dict.fromkeys([*FALLACY_TYPES, *found]))
 
     @functools.cached_property
     def others(self) -> list[Place]:

@@ -2,7 +2,7 @@
 
 import datetime
 import functools
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from debatewatch.streams.store.database import Database
@@ -29,16 +29,13 @@ class Stored:
         return self.state == "finished" and not self.left_out and self.copy_of is None
 
 
-def _wording(database: Database, debate: str) -> set[str]:
-    rows = database.query("SELECT text FROM results WHERE debate = ?", debate)
-    said = {"".join(filter(str.isalnum, row[0].casefold())) for row in rows}
+def wording(texts: Iterable[str]) -> set[str]:
+    """A debate's longer sentences, without the marks that transcribers disagree on."""
+    said = {"".join(filter(str.isalnum, text.casefold())) for text in texts}
     return {letters for letters in said if len(letters) >= _TELLING_LETTERS} or said
 
 
-def _is_copy(one: Stored, other: Stored, wording: Callable[[str], set[str]]) -> bool:
-    if one.date != other.date:
-        return False
-    ours, theirs = wording(one.id), wording(other.id)
+def same_wording(ours: set[str], theirs: set[str]) -> bool:
     return len(ours & theirs) > _SHARED_BY_COPIES * min(len(ours), len(theirs))
 
 
@@ -49,10 +46,17 @@ def stored_debates(database: Database) -> list[Stored]:
         progress, day = health(database, id), datetime.date.fromisoformat(date)
         listed.append(Stored(id, day, progress.state, progress.analysed, bool(left_out)))
     listed.sort(key=lambda each: (each.date, each.id != str(each.date), -each.sentences, each.id))
-    wording = functools.cache(functools.partial(_wording, database))
+
+    @functools.cache
+    def words(debate: str) -> set[str]:
+        rows = database.query("SELECT text FROM results WHERE debate = ?", debate)
+        return wording(row[0] for row in rows)
+
     for place, debate in enumerate(listed):
-        counted = (each for each in listed[:place] if each.counts)
-        if original := next((x for x in counted if _is_copy(debate, x, wording)), None):
+        rivals = (each for each in listed[:place] if each.counts and each.date == debate.date)
+        if original := next(
+            (x for x in rivals if same_wording(words(debate.id), words(x.id))), None
+        ):
             listed[place] = replace(debate, copy_of=original.id)
     return listed
 

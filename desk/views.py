@@ -60,9 +60,13 @@ def _turns(lines: Iterable[Line]) -> list[list[Line]]:
     return [list(turn) for _, turn in itertools.groupby(lines, lambda line: line.speaker)]
 
 
+def fingerprint(text: str) -> int:
+    return zlib.crc32(text.encode())
+
+
 def _draft_keys(flag: Flag) -> str:
     """A draft belongs to a sentence, so that it is found again when its flag has grown."""
-    return " ".join(f"{line.seq}:{zlib.crc32(line.text.encode())}" for line in flag.lines)
+    return " ".join(f"{line.seq}:{fingerprint(line.text)}" for line in flag.lines)
 
 
 def _odds(probability: float) -> str:
@@ -100,6 +104,7 @@ _TEMPLATES.filters |= {
     "clock": _clock,
     "turns": _turns,
     "draft_keys": _draft_keys,
+    "fingerprint": fingerprint,
     "moment": lambda at: at.strftime("%d %b %H:%M:%S UTC"),
     "odds": _odds,
     "thousands": "{:,}".format,
