@@ -52,7 +52,7 @@ def flee_the_flaw(
             if kind == "false_cause" and not cells["C"]:
                 cells["C"] = cells["A'"]
             effect = PATTERNS[kind].effect(int(row[f"template_annotator_{annotator}"]))
-            slots = {slot: cells[slot] for slot in PATTERNS[kind].slots if cells[slot]}
+            slots = {slot: cells[slot] for slot in PATTERNS[kind].logic if cells[slot]}
             arguments.append(Argument(_mended(row["input_text"]), kind, effect, slots))
     return arguments
 

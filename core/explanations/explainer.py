@@ -1,7 +1,7 @@
-"""The default explainer: one encoder pass gives the type, the template and every slot."""
+"""The default explainer: an encoder that finds the type, the phrases to quote and the template."""
 
 import functools
-import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -10,14 +10,10 @@ import safetensors.numpy
 from scipy.special import expit, softmax
 
 from debatewatch.core.errors import DebatewatchError
-from debatewatch.core.explanations.spans import Word, choose_spans, model_input, words_in
-from debatewatch.core.explanations.templates import (
-    EFFECTS,
-    PATTERNS,
-    SLOTS,
-    Effect,
-    explanation_of,
-)
+from debatewatch.core.explanations.context import Line, lines_in
+from debatewatch.core.explanations.quotes import choose_phrases
+from debatewatch.core.explanations.spans import Passage, Word, choose_spans
+from debatewatch.core.explanations.templates import EFFECTS, PATTERNS, Effect, with_logic, worded
 from debatewatch.core.formats import Manifest
 from debatewatch.core.models.graph import CompiledGraph
 from debatewatch.core.models.heads import ENCODER_FOLDER, HEADS_FILE, Floats, linear
@@ -27,8 +23,7 @@ SHIPPED_EXPLAINER = Path(__file__).parents[1] / "models" / "weights" / "explaine
 MAX_ARGUMENT_CHARACTERS = 2000
 # A template is the product of three questions: does one fit, does A promote C, and is C good?
 QUESTIONS = 3
-_SURE = 0.85
-_CONTRACTION = re.compile(r"['’](s|re|ve|d|ll|m)$", re.IGNORECASE)
+_FIRST_SLOTS = ("A", "C", "A'", "C'", "X", "target", "words", "step", "end", "slogan")
 
 
 class Explains(Protocol):
@@ -36,10 +31,16 @@ class Explains(Protocol):
 
 
 class ExplainerManifest(Manifest):
-    format: Literal[1] = 1
+    """It names what the heads know, in their order. The defaults are those of format 1.
+
+    A model of that format reads bare text, and finds only the main phrase.
+    """
+
+    format: Literal[1, 2] = 2
     recipe: dict[str, Any]
-    # The types that its heads know, in their order. The first models did not list them.
     types: tuple[FallacyType, ...] = FALLACY_TYPES[:8]
+    slots: tuple[str, ...] = _FIRST_SLOTS
+    phrases: tuple[str, ...] = ()
 
 
 def checked_argument(text: str) -> str:
@@ -48,50 +49,69 @@ def checked_argument(text: str) -> str:
     return " ".join(text.encode(errors="replace").decode().split())
 
 
-def _effect(answers: Floats) -> tuple[Effect | None, bool]:
-    """The likeliest effect, and whether it is clear enough to put into words."""
+def phrases_heading(kind: FallacyType) -> str:
+    return f"Quote the {kind.replace('_', ' ')}."
+
+
+def logic_heading(kind: FallacyType, labeller: int = 1) -> str:
+    """Labellers differ in habit, so the model learns each one's apart. It answers as the first."""
+    return f"Logic {labeller} of the {kind.replace('_', ' ')}."
+
+
+def likeliest_effect(answers: Floats) -> Effect | None:
     fits, promotes, good = expit(answers)
     chances = fits * np.outer([promotes, 1 - promotes], [good, 1 - good]).ravel()
-    effect = EFFECTS[chances.argmax()] if chances.max() > 1 - fits else None
-    return effect, bool(chances.max() >= _SURE * fits)
+    return EFFECTS[chances.argmax()] if chances.max() > 1 - fits else None
 
 
 class Explainer:
-    """No slot crosses a line break, so separate sentences can be given one on each line."""
-
     def __init__(self, folder: Path) -> None:
-        self._types = ExplainerManifest.load(folder).types
+        self._manifest = ExplainerManifest.load(folder)
         self._encoder = CompiledGraph(folder / ENCODER_FOLDER)
         self._heads = safetensors.numpy.load_file(folder / HEADS_FILE)
-        self._read = functools.lru_cache(4)(self._encode)
 
-    def _encode(self, text: str) -> tuple[list[Word], Floats]:
-        tokens = self._encoder.tokenizer.encode(model_input(text))
-        return words_in(text, tokens), self._encoder.run(tokens.ids)
+    def _read(self, lines: Sequence[Line], heading: str) -> tuple[Passage, list[Word], Floats]:
+        passage = Passage(lines, heading if self._manifest.phrases else "")
+        tokens = self._encoder.tokenizer.encode(passage.model_input)
+        return passage, passage.words(tokens), self._encoder.run(tokens.ids)
+
+    def _columns(self, head: str, states: Floats) -> dict[str, Floats]:
+        """Each slot's logits: for each token, that the span starts there and that it ends there."""
+        names = getattr(self._manifest, head)
+        columns = linear(self._heads, head, states).reshape(len(states), len(names), 2)
+        return dict(zip(names, columns.swapaxes(0, 1), strict=True))
 
     def types(self, text: str) -> dict[FallacyType, float]:
         """The chance of each type. What is left of 1 is the chance of no fallacy."""
-        chances = softmax(linear(self._heads, "types", self._read(text)[1].mean(0)))
-        return dict(zip(self._types, chances.tolist(), strict=False))
+        states = self._read([Line("sentence", 0, text)], "")[2]
+        chances = softmax(linear(self._heads, "types", states.mean(0)))
+        return dict(zip(self._manifest.types, chances.tolist(), strict=False))
+
+    def quote(self, lines: Sequence[Line], kind: FallacyType) -> Explanation:
+        """The wording, with the phrases that it quotes as its slots."""
+        passage, words, states = self._read(lines, phrases_heading(kind))
+        if self._manifest.phrases:
+            logits = self._columns("phrases", states)
+        else:
+            main = PATTERNS[kind].main
+            logits = {main: self._columns("slots", states)[main]}
+        return worded(kind, choose_phrases(kind, passage, words, logits))
+
+    def logic(self, text: str, kind: FallacyType) -> tuple[Effect | None, dict[str, str]]:
+        """For one of Flee the Flaw's four types, A's effect on C and the template's slots."""
+        passage, words, states = self._read([Line("sentence", 0, text)], logic_heading(kind))
+        answers = linear(self._heads, "questions", states.mean(0)).reshape(-1, QUESTIONS)
+        effect = likeliest_effect(answers[0] + answers[1 + self._manifest.types.index(kind)])
+        columns = self._columns("slots", states)
+        logits = {slot: columns[slot] for slot in PATTERNS[kind].logic}
+        return effect, choose_spans(passage.text, words, logits, ("A", "C"))
 
     def explain(self, text: str, kind: FallacyType | None = None) -> Explanation:
         if kind is None:
             chances = self.types(text)
             kind = max(chances, key=lambda each: chances[each])
-        if kind not in self._types:
-            return explanation_of(kind, None, {})
-        (words, states), pattern = self._read(text), PATTERNS[kind]
-        answers = linear(self._heads, "questions", states.mean(0)).reshape(-1, QUESTIONS)
-        own = answers[0] + answers[1 + self._types.index(kind)]
-        effect, sure = _effect(own) if pattern.effects else (None, False)
-        columns = linear(self._heads, "slots", states).reshape(len(states), len(SLOTS), 2)
-        logits = {slot: columns[:, SLOTS.index(slot)] for slot in pattern.slots}
-        slots = choose_spans(text, words, logits, ("A", "C"))
-        if "target" in slots:
-            slots["target"] = _CONTRACTION.sub("", slots["target"])
-            if slots["target"].lower() in ("i", "we"):
-                del slots["target"]
-        return explanation_of(kind, effect, slots, sure=sure)
+        found = self.quote(lines_in(text), kind)
+        return with_logic(found, *self.logic(text, kind)) if PATTERNS[kind].effects else found
 
 
 @functools.lru_cache(1)

@@ -8,8 +8,10 @@ from typing import Literal, get_args
 
 from debatewatch.core.corpora.arguments import Argument
 from debatewatch.core.errors import DebatewatchError
-from debatewatch.core.explanations.spans import WORD
-from debatewatch.core.explanations.templates import NONE_FITS, PATTERNS, Effect, explanation_of
+from debatewatch.core.explanations.context import Line
+from debatewatch.core.explanations.quotes import fair_quote
+from debatewatch.core.explanations.spans import Passage, verbatim
+from debatewatch.core.explanations.templates import NONE_FITS, PATTERNS, Effect, with_logic, worded
 from debatewatch.core.records import Explanation, FallacyType
 
 # Full sentences, short sentences, and logical notation.
@@ -36,7 +38,7 @@ def answer_of(argument: Argument) -> str:
     """The reply that a model should give, for shots and for fine-tuning."""
     assert argument.type is not None
     pattern = PATTERNS[argument.type]
-    slots = (f"[{slot}]={argument.slots.get(slot, '')}" for slot in pattern.slots)
+    slots = (f"[{slot}]={argument.slots.get(slot, '')}" for slot in pattern.logic)
     return "\n".join([f"Template={pattern.template(argument.effect)}", *slots])
 
 
@@ -49,18 +51,11 @@ def prompt_of(text: str, kind: FallacyType, style: Style, shots: Sequence[Argume
         f"{NONE_FITS}. None fits: the argument names no action with a consequence.",
         f"The flawed premise of templates 1 to 4: {pattern.premise}",
         "Reply in this form, leaving unused slots empty:\nTemplate=<number>",
-        *(f"[{slot}]=<{meaning}>" for slot, meaning in pattern.slots.items()),
+        *(f"[{slot}]=<{meaning}>" for slot, meaning in pattern.logic.items()),
         *(f"\nArgument: {shot.text}\n{answer_of(shot)}" for shot in shots),
         f"\nArgument: {text}",
     ]
     return "\n".join(lines)
-
-
-def _verbatim(text: str, filler: str) -> str | None:
-    """The text's own spelling of these words, if it has them in a row."""
-    pattern = r"\W+".join(map(re.escape, WORD.findall(filler)))
-    found = re.search(rf"(?<!\w){pattern}(?!\w)", text, re.IGNORECASE) if pattern else None
-    return found[0] if found else None
 
 
 def parse_reply(reply: str, text: str, kind: FallacyType) -> Explanation:
@@ -68,10 +63,13 @@ def parse_reply(reply: str, text: str, kind: FallacyType) -> Explanation:
     pattern, reply = PATTERNS[kind], reply.split("\nArgument:")[0]
     number = _TEMPLATE.search(reply)
     fillers = {slot.replace("’", "'"): filler for slot, filler in _SLOT.findall(reply)}
-    slots = {
-        slot: words for slot in pattern.slots if (words := _verbatim(text, fillers.get(slot, "")))
-    }
-    return explanation_of(kind, pattern.effect(int(number[1]) if number else None), slots)
+    places = {slot: verbatim(text, fillers.get(slot, "")) for slot in pattern.logic}
+    slots = {slot: found[0][0] for slot, found in places.items() if found}
+    passage = Passage([Line("sentence", 0, text)])
+    spans = [found[0].span() for found in places.values() if found] or [(0, len(text))]
+    quote = fair_quote(passage, (0, 0), min(spans)[0], max(end for _, end in spans))
+    wording = worded(kind, {pattern.main: quote} if quote else {})
+    return with_logic(wording, pattern.effect(int(number[1]) if number else None), slots)
 
 
 @dataclass(frozen=True)

@@ -1,36 +1,42 @@
-"""Flee the Flaw's 20 templates, and patterns of the same kind for the other debate types."""
+"""The wording for each type, and Flee the Flaw's 20 templates."""
 
+import itertools
 import re
 import string
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
 from debatewatch.core.errors import DebatewatchError
-from debatewatch.core.records import FALLACY_TYPES, Explanation, FallacyType, Record
+from debatewatch.core.records import Explanation, FallacyType, Record
 
 # Whether A promotes or suppresses C, and whether C is good or bad.
 Effect = Literal["+good", "+bad", "-good", "-bad"]
 EFFECTS: tuple[Effect, ...] = get_args(Effect)
 NONE_FITS = 5
-_WORDING: dict[Effect, str] = {
-    "+good": "brings about",
-    "+bad": "leads to",
-    "-good": "undermines",
-    "-bad": "holds back",
-}
 
 
 class Pattern(Record):
-    """`effects` are those of templates 1 to 4. Only Flee the Flaw's four types have them."""
+    """`phrases` are what the wording may quote, and `main` is the one that makes the move.
 
-    slots: dict[str, str]
+    `logic` has the slots of Flee the Flaw's templates, and `effects` are those of its templates
+    1 to 4. Only its four types have them.
+    """
+
+    phrases: dict[str, str]
+    main: str
+    forms: tuple[str, ...]
+    ask: str
+    logic: dict[str, str] = Field(default_factory=dict)
     effects: tuple[Effect, ...] = ()
     premise: str = ""
-    forms: tuple[str, ...]
-    unfilled: tuple[str, ...]
+
+    @property
+    def slots(self) -> dict[str, str]:
+        """What each slot means."""
+        return self.logic | self.phrases
 
     def template(self, effect: Effect | None) -> int | None:
         if not self.effects:
@@ -41,11 +47,18 @@ class Pattern(Record):
         return self.effects[template - 1] if template and template != NONE_FITS else None
 
 
+class Phrase(NamedTuple):
+    """Words that are fair to quote, and where they start in their passage."""
+
+    text: str
+    start: int
+
+
 PATTERNS = TypeAdapter(dict[FallacyType, Pattern]).validate_json(
     Path(__file__).with_name("templates.json").read_bytes()
 )
-EXPLAINED_TYPES = FALLACY_TYPES
-SLOTS = tuple(dict.fromkeys(slot for pattern in PATTERNS.values() for slot in pattern.slots))
+LOGIC_SLOTS = tuple(dict.fromkeys(slot for each in PATTERNS.values() for slot in each.logic))
+PHRASE_SLOTS = tuple(dict.fromkeys(slot for each in PATTERNS.values() for slot in each.phrases))
 
 
 def named_type(name: str) -> FallacyType:
@@ -56,26 +69,36 @@ def named_type(name: str) -> FallacyType:
     raise DebatewatchError(f"No type is named {name!r}. Use one of: {', '.join(PATTERNS)}.")
 
 
-def _worded(forms: Iterable[str], values: Mapping[str, str]) -> str:
-    for form in forms:
-        if all(name in values for _, name, _, _ in string.Formatter().parse(form) if name):
-            return form.format_map(values)
-    return ""
+def _apart(phrases: list[Phrase]) -> bool:
+    pairs = itertools.combinations(sorted(phrases, key=lambda each: each.start), 2)
+    return all(a.start + len(a.text) <= b.start and a.text != b.text for a, b in pairs)
 
 
-def explanation_of(
-    kind: FallacyType, effect: Effect | None, slots: Mapping[str, str], *, sure: bool = True
-) -> Explanation:
-    """Words it by the fullest form that the slots can fill, or says that none fits.
-
-    Unless `sure`, it names no direction: the wrong one would misreport the speaker.
-    """
+def worded(kind: FallacyType, phrases: Mapping[str, Phrase]) -> Explanation:
+    """By the fullest form that the phrases fill without quoting the same words twice."""
     pattern = PATTERNS[kind]
-    values = {name: f"“{words}”" for name, words in slots.items()}
-    values |= {"effect": _WORDING[effect] if sure else "has an effect on"} if effect else {}
-    if text := _worded(pattern.forms, values):
-        return Explanation(
-            type=kind, template=pattern.template(effect), slots=dict(slots), text=text
-        )
-    text = _worded(pattern.unfilled, values)
-    return Explanation(type=kind, template=pattern.template(None), slots={}, text=text)
+    for form in pattern.forms:
+        names = [name for _, name, _, _ in string.Formatter().parse(form) if name]
+        if all(name in phrases for name in names) and _apart([phrases[name] for name in names]):
+            break
+    slots = {name: phrases[name].text for name in names}
+    text = form.format_map({name: f"“{words}”" for name, words in slots.items()})
+    # A quoted question or exclamation brings its own mark.
+    text = re.sub(r"(?<=[?!…]”)[.,]", "", text)
+    return Explanation(type=kind, template=None, slots=slots, text=f"{text} Ask: {pattern.ask}")
+
+
+def template_of(
+    kind: FallacyType, effect: Effect | None, slots: Mapping[str, str]
+) -> tuple[int | None, dict[str, str]]:
+    """The template and its slots. Without both an A and a C, none fits and there are no slots."""
+    fits = effect is not None and {"A", "C"} <= slots.keys()
+    return PATTERNS[kind].template(effect if fits else None), dict(slots) if fits else {}
+
+
+def with_logic(
+    explanation: Explanation, effect: Effect | None, slots: Mapping[str, str]
+) -> Explanation:
+    """With a template and its slots in place of the phrases."""
+    template, slots = template_of(explanation.type, effect, slots)
+    return explanation.model_copy(update={"template": template, "slots": slots})

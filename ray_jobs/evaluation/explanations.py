@@ -11,7 +11,7 @@ from debatewatch.core.corpora.arguments import Argument, flee_the_flaw
 from debatewatch.core.corpora.elecdeb_labels import letters_and_digits
 from debatewatch.core.corpora.overlap import words_of
 from debatewatch.core.explanations.explainer import Explains
-from debatewatch.core.explanations.templates import NONE_FITS, PATTERNS, SLOTS
+from debatewatch.core.explanations.templates import LOGIC_SLOTS, NONE_FITS, PATTERNS
 from debatewatch.core.progress import progress_bar
 
 Answer = tuple[int | None, dict[str, str]]
@@ -40,7 +40,7 @@ def _overlap(one: str, other: str) -> float:
 def _agreement(given: Answer, gold: Answer) -> tuple[bool, bool, bool]:
     """On the template; on that and every slot exactly; on that and every slot by half."""
     same = given[0] == gold[0]
-    pairs = [(given[1].get(slot, ""), gold[1].get(slot, "")) for slot in SLOTS]
+    pairs = [(given[1].get(slot, ""), gold[1].get(slot, "")) for slot in LOGIC_SLOTS]
     exact = all(letters_and_digits(one) == letters_and_digits(other) for one, other in pairs)
     return same, same and exact, same and all(_overlap(*pair) > 0.5 for pair in pairs)
 
