@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from debatewatch.core.evidence import EvidenceSource
     from debatewatch.core.explanations.explainer import Explainer
     from debatewatch.core.models.detector import Detector
+    from debatewatch.core.second_reader.reader import SecondReader
     from debatewatch.kb.search import KnowledgeBase
     from debatewatch.settings import Settings
 
@@ -89,6 +90,17 @@ class Monitor:
         detector = self._detector(beside_search=backlog and self.settings.evidence)
         return Analysis(detector, evidence, self.explainer)
 
+    def second_reader(self) -> "SecondReader | None":
+        """A new one for each debate, since it counts its calls. `None` unless `reader` is set."""
+        if (given := self.settings).reader is None:
+            return None
+        from debatewatch.core.second_reader.reader import SecondReader, named_endpoint
+
+        key = given.llm_key.get_secret_value()
+        return SecondReader(
+            named_endpoint(given.reader, key, given.reader_seconds), given.reader_calls
+        )
+
     def analyze_sentences(
         self, sentences: Iterable[Sentence], *, date: Day, id: str
     ) -> Iterator[Result]:
@@ -96,7 +108,9 @@ class Monitor:
         from debatewatch.core.dates import parse_day
         from debatewatch.core.windows import Windower
 
-        return self.analysis(backlog=True).run(Windower(id, parse_day(date)).windows(sentences))
+        day, reader = parse_day(date), self.second_reader()
+        results = self.analysis(backlog=True).run(Windower(id, day).windows(sentences))
+        return reader.read_flags(results, day) if reader else results
 
     def analyze(
         self,

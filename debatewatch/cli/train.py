@@ -48,11 +48,11 @@ def _detector(settings: "Settings", output: Path, reviews: bool = False, **chose
 
 def _explainer(settings: "Settings", output: Path, **chosen: Any) -> str:
     from debatewatch.core.corpora.elecdeb import Archive
-    from debatewatch.ray_jobs.training.explainer import train_explainer, training_arguments
-    from debatewatch.ray_jobs.training.recipe import ExplainerRecipe
+    from debatewatch.ray_jobs.training.explainer import ExplainerRecipe, train_explainer
+    from debatewatch.ray_jobs.training.explainer_lessons import training_lessons
 
-    arguments = training_arguments(Archive(settings.data))
-    train_explainer(arguments, ExplainerRecipe(**chosen), output, settings.home / "checkpoints")
+    lessons = training_lessons(Archive(settings.data))
+    train_explainer(lessons, ExplainerRecipe(**chosen), output, settings.home / "checkpoints")
     return f"set DEBATEWATCH_EXPLAINER={output}"
 
 

@@ -26,13 +26,6 @@ class Recipe(Adaptation):
     relation_debates: int = Field(default=10, ge=1)
 
 
-class ExplainerRecipe(Adaptation):
-    epochs: int = Field(default=6, ge=1)
-    learning_rate: float = 6e-4
-    batch_size: int = 12
-    max_tokens: int = 160
-
-
 class RetrieverRecipe(Record):
     base: str = "sentence-transformers/all-MiniLM-L6-v2"
     epochs: int = Field(default=1, ge=1)

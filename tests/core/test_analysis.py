@@ -97,12 +97,13 @@ def test_every_flag_is_explained_in_the_speakers_own_words(demo_results):
     for result in demo_results:
         assert (result["explanation"] is not None) == result["flagged"]
         if result["flagged"]:
-            nearby = demo_results[max(0, result["seq"] - 8) : result["seq"] + 1]
-            said = [each["text"] for each in nearby if each["speaker"] == result["speaker"]]
+            so_far = demo_results[: result["seq"] + 1]
             assert result["explanation"]["type"] == result["type"]
             assert "Ask: " in result["explanation"]["text"]
-            for words in result["explanation"]["slots"].values():
-                assert any(words in text for text in said)
+            for slot, words in result["explanation"]["slots"].items():
+                own = slot not in ("question", "charge")
+                said = (e["text"] for e in so_far if (e["speaker"] == result["speaker"]) == own)
+                assert words in " ".join(said)
 
 
 def test_fewer_flags_an_hour_means_a_higher_threshold_and_precision(analysis):
