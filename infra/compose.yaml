@@ -36,13 +36,17 @@ services:
       retries: 12
 
   milvus:
-    image: milvusdb/milvus:v2.6.4
+    image: milvusdb/milvus:v3.0.6
     restart: unless-stopped
     command: [milvus, run, standalone]
+    # This, and etcd's limits, are as in Milvus's own standalone script.
+    security_opt: ["seccomp:unconfined"]
+    configs: [{source: etcd, target: /milvus/configs/embedEtcd.yaml}]
     environment:
       DEPLOY_MODE: STANDALONE
       ETCD_USE_EMBED: "true"
       ETCD_DATA_DIR: /var/lib/milvus/etcd
+      ETCD_CONFIG_PATH: /milvus/configs/embedEtcd.yaml
       COMMON_STORAGETYPE: local
     volumes: [milvus:/var/lib/milvus]
     healthcheck:
@@ -72,5 +76,15 @@ services:
       RAY_API_SERVER_ADDRESS: http://127.0.0.1:8265
       RAY_AUTH_MODE: token
       RAY_AUTH_TOKEN_PATH: /state/ray/auth_token
+
+# Without compaction, etcd fills its quota and Milvus stops taking writes.
+configs:
+  etcd:
+    content: |
+      listen-client-urls: http://127.0.0.1:2379
+      advertise-client-urls: http://127.0.0.1:2379
+      quota-backend-bytes: 4294967296
+      auto-compaction-mode: revision
+      auto-compaction-retention: "1000"
 
 volumes: {state: {}, cache: {}, kafka: {}, milvus: {}}

@@ -2,18 +2,26 @@
 
 import contextlib
 import functools
+import re
 import urllib.parse
 
 import pycountry
 
-_ALSO_CALLED = {"uk": "GB", "britain": "GB", "great britain": "GB", "russia": "RU", "turkey": "TR"}
-# Fact checkers whose address does not end in their country's code.
+_IN_PROSE = {"US": ("U.S.", "US", "USA"), "GB": ("U.K.", "UK", "Britain", "British")}
+# Where ISO's name is not the usual one.
+_NAMES = {"RU": "Russia", "TR": "Turkey"}
+_ALSO_CALLED = {"uk": "GB", "britain": "GB", "great britain": "GB"} | {
+    name.lower(): code for code, name in _NAMES.items()
+}
+# The main fact checkers. Others are known by their address's ending.
 _PUBLISHERS = {
     "US": """abcnews.go.com apnews.com cbsnews.com checkyourfact.com cnn.com factcheck.org
         leadstories.com nbcnews.com npr.org nytimes.com politifact.com snopes.com thedispatch.com
         usatoday.com verifythis.com washingtonpost.com wisconsinwatch.org""",
-    "GB": "bbc.com channel4.com factcheckni.org fullfact.org theferret.scot",
-    "IN": "factcrescendo.com thequint.com vishvasnews.com",
+    "GB": "bbc.co.uk bbc.com channel4.com factcheckni.org fullfact.org theferret.scot",
+    "AU": "aap.com.au abc.net.au",
+    "IE": "thejournal.ie",
+    "IN": "altnews.in boomlive.in factcrescendo.com factly.in thequint.com vishvasnews.com",
     "NG": "dubawa.org",
     "PH": "rappler.com verafiles.org",
 }
@@ -34,7 +42,34 @@ def country_code(name: str) -> str | None:
 
 def country_name(code: str) -> str:
     country = pycountry.countries.lookup(code)
-    return str(getattr(country, "common_name", country.name))
+    return _NAMES.get(code) or str(getattr(country, "common_name", country.name))
+
+
+def country_in_a_sentence(code: str) -> str:
+    name = country_name(code)
+    return f"the {name}" if re.search("United|Republic|Netherlands|Philippines", name) else name
+
+
+@functools.cache
+def _mention(code: str) -> re.Pattern[str]:
+    names = "|".join(map(re.escape, (country_name(code), *_IN_PROSE.get(code, ()))))
+    # US$ is a currency anywhere.
+    return re.compile(rf"(?<!\w)({names})(?![\w$])")
+
+
+def names_country(text: str, code: str) -> bool:
+    return bool(_mention(code).search(text))
+
+
+@functools.cache
+def regions_of(code: str) -> frozenset[str]:
+    """Its states, provinces or nations."""
+    parts = (part for part in pycountry.subdivisions if part.country_code == code)
+    return frozenset(part.name.partition(" [")[0] for part in parts if not part.parent_code)
+
+
+def publishers_in(code: str) -> list[str]:
+    return _PUBLISHERS.get(code, "").split()
 
 
 def publisher_country(url: str) -> str:

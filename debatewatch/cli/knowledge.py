@@ -5,6 +5,7 @@ import datetime
 import functools
 import itertools
 import logging
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +18,7 @@ from debatewatch.core.errors import DebatewatchError
 
 if TYPE_CHECKING:
     from debatewatch.kb.build import BuildReport
+    from debatewatch.kb.collectors.run import Occasion
 
 log = logging.getLogger(__name__)
 
@@ -168,7 +170,42 @@ def mine(
     log.info("Wrote %d names and %d topics to %s", len(names), len(topics), output)
 
 
+def _occasion(day: str | None, country: str | None, years: int) -> "Occasion | None":
+    from debatewatch.core.dates import parse_day
+    from debatewatch.kb.collectors.run import Occasion
+    from debatewatch.kb.document_countries import country_code
+
+    if day is None and country is None:
+        return None
+    if day is None or country is None:
+        raise click.UsageError("Give both, as in: --for 2024-09-10 --country US")
+    if (code := country_code(country)) is None:
+        raise click.UsageError(f"No country is named {country!r}. Give its code, such as US or GB.")
+    date = parse_day(day)
+    return Occasion(code, datetime.date(max(date.year - years, 1), date.month, 1), date)
+
+
+def _contact(given: str) -> str:
+    """Asked for before anything is fetched, since the run is twenty times slower without."""
+    from debatewatch.kb.collectors.web import contact_in
+
+    if not contact_in(given) and sys.stdin.isatty():
+        question = "Wikipedia asks for your email or web address (Enter to go without, slowly)"
+        given = click.prompt(question, default="", show_default=False, err=True)
+    if not contact_in(given):
+        log.warning(
+            "With no contact, Wikipedia allows 10 requests a minute: a year of news takes over a "
+            "minute, and the source `wikipedia` hours. Set DEBATEWATCH_CONTACT, or give --contact, "
+            "to an email or web address."
+        )
+    return given
+
+
 @kb.command()
+@click.option("--for", "day", metavar="DAY", help="Gather what the debate on this day needs.")
+@click.option("--country", help="That debate's country, such as US or GB.")
+@click.option("--years", type=click.IntRange(1, 100), default=8, help="Of news before it.")
+@click.option("--contact", help="Your email or web address, for the services' operators.")
 @click.option("--seeds", type=_EXISTING, help="From `kb mine`.  [default: the archive's names]")
 @click.option("--source", "sources", multiple=True, help="Only this source; may be repeated.")
 @click.option("--bioguide", type=_EXISTING, help="The Biographical Directory's ZIP, or a folder.")
@@ -176,6 +213,10 @@ def mine(
 @click.option("--refresh", is_flag=True, help="Forget the saved replies and ask again.")
 @click.option("--no-build", is_flag=True, help="Only write the documents.")
 def collect(
+    day: str | None,
+    country: str | None,
+    years: int,
+    contact: str | None,
     seeds: Path | None,
     sources: tuple[str, ...],
     bioguide: Path | None,
@@ -183,20 +224,26 @@ def collect(
     refresh: bool,
     no_build: bool,
 ) -> None:
-    """Gather documents from Wikipedia, GovInfo and the other sources, then index them."""
+    """Gather and index fact checks, statistics and news for a debate, or the paper's sources."""
     from debatewatch.core.folders import cache_folder
     from debatewatch.kb.collectors import run
     from debatewatch.kb.collectors.seeds import SHIPPED_SEEDS, load_seeds
     from debatewatch.settings import load_settings
 
-    if unknown := set(sources) - set(run.SOURCES):
-        raise click.UsageError(f"No source is named {min(unknown)}. Use {', '.join(run.SOURCES)}.")
-    settings = load_settings()
-    keys = {
-        name: getattr(settings, f"{name}_key").get_secret_value()
-        for name in ("govinfo", "census", "openalex")
-    }
-    sources, seeded = sources or run.SOURCES, load_seeds(seeds or SHIPPED_SEEDS)
+    known = (*run.DEBATE_SOURCES, *run.PAPER_SOURCES)
+    if unknown := set(sources) - set(known):
+        raise click.UsageError(f"No source is named {min(unknown)}. Use {', '.join(known)}.")
+    occasion = _occasion(day, country, years)
+    if occasion is None and (dated := set(sources) & set(run.DEBATE_SOURCES)):
+        raise click.UsageError(f"{min(dated)} needs a debate: --for 2024-09-10 --country US")
+    if occasion and not sources and (seeds or bioguide or everything):
+        raise click.UsageError("Those options are for the paper's sources. Run them without --for.")
+    sources = sources or (run.DEBATE_SOURCES if occasion else run.PAPER_SOURCES)
+    settings = load_settings(contact=contact)
+    asks_wikipedia = {"news", "wikipedia"} & set(sources)
+    contact = _contact(settings.contact) if asks_wikipedia else settings.contact
+    keys = {name: getattr(settings, f"{name}_key").get_secret_value() for name in run.KEYED_SOURCES}
+    seeded = load_seeds(seeds or SHIPPED_SEEDS)
     if seeds is None and keys["govinfo"] and "govinfo" in sources:
         from debatewatch.ray_jobs.seeds import mine_topics
 
@@ -205,7 +252,8 @@ def collect(
     plan = run.Plan(
         folder=settings.home / "collected",
         seeds=seeded,
-        contact=settings.contact,
+        contact=contact,
+        occasion=occasion,
         sources=sources,
         keys=keys,
         urls=settings.source_urls,
@@ -218,7 +266,7 @@ def collect(
     outcomes = run.collect(plan)
     for each in outcomes:
         note = f"skipped: {each.skipped}" if each.skipped else f"{each.documents:,} documents"
-        log.info("%-10s %s%s", each.source, note, f"; failed: {each.error}" if each.error else "")
+        log.info("%-12s %s%s", each.source, note, f"; failed: {each.error}" if each.error else "")
     if not no_build and any(each.documents for each in outcomes):
         _build([plan.folder], starter=True)
     if failed := [each.source for each in outcomes if each.error]:

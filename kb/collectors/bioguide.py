@@ -61,6 +61,7 @@ def biographies(download: Path) -> Iterator[Document]:
                 source="Biographical Directory of the United States Congress",
                 url=f"https://bioguide.congress.gov/search/bio/{member}",
                 date=str(year),
+                country="US",
                 license="Public domain",
                 hindsight=True,
             )

@@ -42,5 +42,6 @@ def state_profiles(web: Web) -> Iterator[Document]:
                     url=f"https://api.census.gov/data/{year}/acs/acs5.html",
                     # Estimates come out late in the next year, and have slipped into the spring.
                     date=f"{year + 2}-03",
+                    country="US",
                     license="Public domain",
                 )

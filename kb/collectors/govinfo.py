@@ -53,6 +53,7 @@ def _documents(web: Web, results: Iterable[dict[str, Any]]) -> Iterator[Document
             source="GovInfo (a bill, which may never have become law)" if is_bill else "GovInfo",
             url=f"https://www.govinfo.gov/app/details/{'/'.join(ids)}",
             date=result["dateIssued"],
+            country="US",
             license="Public domain",
         )
 

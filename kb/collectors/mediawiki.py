@@ -50,10 +50,10 @@ class Wikipedia:
         stop=tenacity.stop_after_attempt(7),
         reraise=True,
     )
-    def _call(self, parameters: dict[str, Any]) -> dict[str, Any]:
+    def _call(self, parameters: dict[str, Any], *, changing: bool = False) -> dict[str, Any]:
         common = {"action": "query", "format": "json", "redirects": "", "maxlag": 5}
-        reply: dict[str, Any] = self._web.json("", common | parameters) or {}
-        if error := reply.get("error"):
+        reply: dict[str, Any] = self._web.json("", common | parameters, changing=changing) or {}
+        if (error := reply.get("error")) and error.get("code") != "missingtitle":
             kind = (
                 _BusyError if error.get("code") in ("maxlag", "ratelimited") else DebatewatchError
             )
@@ -107,6 +107,12 @@ class Wikipedia:
                 text = _plain(revision.get("slots", {}).get("main", {}).get("*", ""))
                 return Page(page["title"], text, revision["revid"], revision["timestamp"][:10])
         return None
+
+    def rendered(self, title: str, *, changing: bool) -> str:
+        """A page's HTML, with the pages that it includes. It is empty if there is no such page."""
+        parameters = {"action": "parse", "page": title, "prop": "text"}
+        reply = self._call(parameters, changing=changing)
+        return str(reply["parse"]["text"]["*"]) if "error" not in reply else ""
 
     def links(self, title: str) -> Iterator[str]:
         parameters = {"prop": "links", "titles": title, "plnamespace": 0, "pllimit": "max"}

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from debatewatch.kb.collectors.hindsight import latest_year
 from debatewatch.kb.collectors.mediawiki import Page, Wikipedia
 from debatewatch.kb.collectors.seeds import Entity
+from debatewatch.kb.document_countries import country_in_a_sentence
 from debatewatch.kb.document_kinds import UNDATED_COLLECTIONS
 from debatewatch.kb.documents import Document
 
@@ -113,13 +114,14 @@ def event_date(year: int, line: str) -> str:
     return f"{year}-{month:02}-{day:02}" if known else f"{year}-{month:02}"
 
 
-def year_pages(wiki: Wikipedia, years: Iterable[int]) -> Iterator[Document]:
+def year_pages(wiki: Wikipedia, years: Iterable[int], country: str = "US") -> Iterator[Document]:
     for year in years:
-        if page := wiki.today(f"{year} in the United States"):
+        if page := wiki.today(f"{year} in {country_in_a_sentence(country)}"):
             events = (text for section, text in _paragraphs(page) if section == "events")
             for number, line in enumerate(events):
                 if len(line.split()) > 4:
-                    yield _document(page, "history", number, line, event_date(year, line))
+                    event = _document(page, "history", number, line, event_date(year, line))
+                    yield event.model_copy(update={"kind": "news", "country": country})
 
 
 def history(wiki: Wikipedia, *, everything: bool) -> Iterator[Document]:

@@ -2,10 +2,7 @@
 
 import datetime
 import gzip
-import http.server
 import json
-import threading
-import urllib.parse
 
 import pytest
 
@@ -15,44 +12,7 @@ from debatewatch.kb.collectors.exemplars import exemplars
 from debatewatch.kb.collectors.hindsight import latest_year
 from debatewatch.kb.collectors.mediawiki import Wikipedia
 from debatewatch.kb.collectors.seeds import SHIPPED_SEEDS, Entity, Topic, load_seeds
-from debatewatch.kb.collectors.web import Service, Web
-
-KEY = "SECRET-KEY-123"
-
-
-@pytest.fixture
-def samples(data):
-    return data / "api-samples"
-
-
-@pytest.fixture
-def service(tmp_path):
-    """Set `answer` to a function of (path, query, body) that gives a body or (status, body)."""
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            url = urllib.parse.urlsplit(self.path)
-            query = dict(urllib.parse.parse_qsl(url.query, keep_blank_values=True))
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "null")
-            server.seen.append((url.path, query, body))
-            reply = server.answer(url.path, query, body)
-            status, reply = reply if isinstance(reply, tuple) else (200, reply)
-            self.send_response(status)
-            self.send_header("Retry-After", "0")
-            self.end_headers()
-            self.wfile.write(reply if isinstance(reply, bytes) else json.dumps(reply).encode())
-
-        do_POST = do_GET
-
-        def log_message(self, *_):
-            pass
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.seen, server.url = [], f"http://127.0.0.1:{server.server_port}"
-        server.web = Web(Service(server.url, 500, key=KEY), tmp_path / "replies.sqlite", "tests")
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        yield server
-        server.shutdown()
+from debatewatch.kb.location import Location
 
 
 def recorded(samples, name):
@@ -84,12 +44,12 @@ def test_govinfo_takes_fifteen_results_from_five_years_and_resumes(service, samp
     assert service.seen[0][2]["query"].endswith(
         "range(2012-01-01,2016-09-26) AND voting AND rights"
     )
-    assert all(query["api_key"] == KEY for _, query, _ in service.seen)
+    assert all(query["api_key"] == service.key for _, query, _ in service.seen)
 
     asked = len(service.seen)
     assert list(govinfo.legislation(service.web, topics)) == found
     assert len(service.seen) == asked
-    assert KEY.encode() not in (tmp_path / "replies.sqlite").read_bytes()
+    assert service.key.encode() not in (tmp_path / "replies.sqlite").read_bytes()
 
     # This reply's mark never changes, and its links name another host.
     assert len({each.id for each in govinfo.government_manual(service.web)}) == 10
@@ -213,13 +173,17 @@ def test_the_shipped_seeds_name_people_and_places():
     assert {"person", "place"} < {each.kind for each in load_seeds(SHIPPED_SEEDS).entities}
 
 
-def test_one_failing_source_does_not_cost_the_others(cli, service, samples):
+def test_one_failing_source_does_not_cost_the_others(
+    collect, service, samples, tmp_path, monkeypatch, caplog
+):
     service.answer = lambda *_: (401, b"")
-    cli.env["DEBATEWATCH_SOURCE_URLS"] = json.dumps({"openalex": service.url})
-    cli.env["DEBATEWATCH_OPENALEX_KEY"] = KEY
+    monkeypatch.setenv("DEBATEWATCH_SOURCE_URLS", json.dumps({"openalex": f"{service.url}/mirror"}))
+    monkeypatch.setenv("DEBATEWATCH_OPENALEX_KEY", service.key)
+    caplog.set_level("INFO", "debatewatch")
     sources = [f"--source={name}" for name in ("openalex", "bioguide", "govinfo")]
-    done = cli.run("kb", "collect", *sources, "--bioguide", samples / "bioguide", ok=False)
-    assert "401" in done.stderr
-    assert "DEBATEWATCH_GOVINFO_KEY" in done.stderr
-    assert KEY not in done.stderr
-    assert "people" in {row["collection"] for row in cli.json("kb", "stats")}
+    with pytest.raises(DebatewatchError, match="openalex did not finish"):
+        collect(*sources, f"--bioguide={samples / 'bioguide'}")
+    assert "/mirror/works answered 401" in caplog.text
+    assert "DEBATEWATCH_GOVINFO_KEY" in caplog.text
+    assert service.key not in caplog.text
+    assert "people" in Location(tmp_path / "kb").shelf.open().keys().values()
