@@ -5,12 +5,13 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, get_args
 
 from debatewatch.core.errors import DebatewatchError
 
 if TYPE_CHECKING:
-    from debatewatch.core.transcripts.reader import Transcript
+    from debatewatch.core.transcripts.speakers import Cast
+    from debatewatch.core.transcripts.transcript import Transcript
 
 Source = str | os.PathLike[str]
 Day = str | datetime.date
@@ -25,7 +26,25 @@ def archived_day(source: Source) -> datetime.date | None:
     return parse_day(name) if is_date and not Path(name).exists() else None
 
 
-def open_transcript(
+def told_cast(
+    *,
+    speakers: Mapping[str, str] | None = None,
+    moderators: Iterable[str] = (),
+    roles: Mapping[str, str] | None = None,
+) -> "Cast":
+    """A user's corrections: `speakers` maps labels to names, and `roles` names to roles."""
+    from debatewatch.core.records import Role
+    from debatewatch.core.transcripts.speakers import Cast
+
+    lowered = {name: role.lower() for name, role in (roles or {}).items()}
+    if unknown := set(lowered.values()) - set(get_args(Role)):
+        known = ", ".join(get_args(Role))
+        raise DebatewatchError(f"No role is named {min(unknown)!r}. Use one of: {known}.")
+    told = {"renames": speakers or {}, "moderators": tuple(moderators), "roles": lowered}
+    return Cast.model_validate(told)
+
+
+def open_debates(
     source: Source,
     *,
     data: Path | None,
@@ -34,20 +53,26 @@ def open_transcript(
     columns: Mapping[str, str] | None = None,
     speakers: Mapping[str, str] | None = None,
     moderators: Iterable[str] = (),
-) -> "Transcript":
-    """Reads a file, or the archived debate of the day that `source` names."""
+    roles: Mapping[str, str] | None = None,
+    several: bool = True,
+) -> list["Transcript"]:
+    """Every debate in a file, or the archived debate of the day that `source` names."""
     from debatewatch.core.dates import parse_day
-    from debatewatch.core.transcripts.reader import ReadOptions, Transcript, read_file
-    from debatewatch.core.transcripts.speakers import Cast
+    from debatewatch.core.transcripts import reader
 
-    cast = Cast(renames=dict(speakers or {}), moderators=tuple(moderators))
+    cast = told_cast(speakers=speakers, moderators=moderators, roles=roles)
     day = parse_day(date) if date else None
     if held := archived_day(source):
         from debatewatch.core.corpora.elecdeb import Archive
 
         if day not in (None, held):
             raise DebatewatchError(f"The debate of {held} cannot be dated {day}. Leave out --date.")
-        archive = Archive(data)
-        return Transcript(str(held), archive.fragments(held), archive.cast(held, cast), str(held))
-    options = ReadOptions(date=day, debate=debate, columns=columns or {}, cast=cast)
-    return read_file(Path(source), options)
+        return [Archive(data).transcript(held, cast)]
+    options = reader.ReadOptions(date=day, debate=debate, columns=columns or {}, cast=cast)
+    path = Path(source)
+    return reader.read_debates(str(path), reader.file_bytes(path), options, several=several)
+
+
+def open_transcript(source: Source, **options: Any) -> "Transcript":
+    """As `open_debates`, but a table of several is an error unless the options pick one."""
+    return open_debates(source, **options, several=False)[0]

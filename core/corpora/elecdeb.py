@@ -14,9 +14,9 @@ from debatewatch.core.corpora.casts import known_casts
 from debatewatch.core.corpora.origins import ELECDEB
 from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.records import Fragment, Sentence
-from debatewatch.core.transcripts.people import settled
-from debatewatch.core.transcripts.segmenter import segment
-from debatewatch.core.transcripts.speakers import Cast, Roster
+from debatewatch.core.transcripts.people import check_named, settled
+from debatewatch.core.transcripts.speakers import Cast
+from debatewatch.core.transcripts.transcript import Transcript
 
 Split = Literal["train", "dev", "test", "reserved"]
 _HELD_OUT: dict[Split, tuple[str, ...]] = {
@@ -59,8 +59,8 @@ class Archive:
 
     def fragments(self, date: datetime.date) -> list[Fragment]:
         if date not in self.dates:
-            known = ", ".join(map(str, self.dates))
-            raise DebatewatchError(f"The archive has no debate on {date}. It has: {known}.")
+            days = ", ".join(map(str, self.dates))
+            raise DebatewatchError(f"The archive has no debate on {date}. It has: {days}.")
         if date in self._texts:
             lines = [
                 line for file in self._texts[date] for line in file.read_text("utf-8").splitlines()
@@ -88,11 +88,16 @@ class Archive:
         fragments, told = self.fragments(date), told or Cast()
         known = known_casts()[date].cast(fragments)
         both = {"labels": known.labels, "roles": known.roles | told.roles}
-        return settled(fragments, told.model_copy(update=both))
+        cast = settled(fragments, told.model_copy(update=both))
+        check_named(told, [cast])
+        return cast
+
+    def transcript(self, date: datetime.date, told: Cast | None = None) -> Transcript:
+        return Transcript(str(date), self.fragments(date), self.cast(date, told), str(date))
 
     def sentences(self, date: datetime.date) -> list[Sentence]:
         """With the names and roles of the known cast."""
-        return list(segment(self.fragments(date), Roster(self.cast(date))))
+        return list(self.transcript(date).sentences())
 
     @functools.cached_property
     def annotations(self) -> dict[datetime.date, list[Traversable]]:

@@ -1,55 +1,124 @@
-"""SubRip and WebVTT, including rolling captions that show each line more than once."""
+"""SubRip, WebVTT and SBV, including rolling captions that show each line more than once."""
 
 import html
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
-from debatewatch.core.records import Fragment
-from debatewatch.core.transcripts.clock import CLOCK, seconds
-from debatewatch.core.transcripts.labels import LabelReader
+from debatewatch.core.transcripts.clock import seconds
+from debatewatch.core.transcripts.labels import Line
 
-TIMING = re.compile(rf"\s*({CLOCK})\s*-->\s*({CLOCK})")
-_VOICE = re.compile(r"<v(?:\.[\w.-]+)? ([^<>]{1,100})>", re.IGNORECASE)
+_TIME = r"\d{1,3}(?::\d\d?){1,2}(?:[.,:]\d{1,7})?"
+# Whisper's console puts the words after the times, where a caption file has at most settings.
+_TIMING = re.compile(
+    rf"\s*({_TIME})\s*(?:--?>|,(?=\d:))\s*({_TIME})(?:\s+(?:[a-z]+|[XY]\d):\S+)*\s*$"
+)
+_VOICE = re.compile(
+    r"<[vV](?:\.[\w.-]+)?\s+([^<>]{1,100})>|<((?i:speaker|spk)[ _]?(?:\d+|\?|[A-Z]))>"
+    r"|(?<!\S)\[([^\[\]]{1,100})\]:"
+)
+_WORD_TIME = re.compile(r"<[\d:.]+>")
 _MARKUP = re.compile(
-    r"</?(?:c|i|b|u|v|ruby|rt|lang|font)(?:[. ][^<>]{0,200})?>|<[\d:.]+>|\{\\[^{}]{0,50}\}",
+    r"</?(?:c|i|b|u|s|v|em|strong|span|ruby|rt|lang|font)(?:[. ][^<>]{0,200})?>|<[\d:.]+>"
+    r"|\{\\[^{}]{0,100}\}",
     re.IGNORECASE,
 )
+_NOT_A_CUE = re.compile(r"(NOTE|STYLE|REGION|WEBVTT)(\s|$)")
+_DIALOGUE_DASH = re.compile(r"^[-–] ?(?=[A-Z\[(\"“])")
 # A cue this short only holds the screen steady between two others.
 _FLASH_SECONDS = 0.05
 _LONGEST_OVERLAP = 200
 
 
-class _Cue(NamedTuple):
-    start: float
-    end: float
-    lines: list[str]
+@dataclass
+class Cue:
+    """`number` is that of its first line in the file."""
+
+    number: int
+    start: float | None
+    end: float | None
+    rows: list[str] = field(default_factory=list)
+    voice: str | None = None
+    has_word_times: bool = False
+    has_empty_row: bool = False
 
     @property
     def words(self) -> list[str]:
-        return " ".join(self.lines).split()
+        return " ".join(self.rows).split()
 
 
-def _cues(lines: Iterable[str]) -> Iterator[_Cue]:
-    cue, numbered = None, 0
-    for line in lines:
-        timing = TIMING.match(line)
-        # YouTube writes a lone space for an empty row, which does not end the cue.
-        if cue and (timing or not line.rstrip("\r\n")) and (timing or cue.lines):
-            if timing and cue.lines[-1:] == [str(numbered + 1)]:
-                cue.lines.pop()
-            yield cue
-            cue = None
-        if timing:
-            cue = _Cue(seconds(timing[1]) or 0.0, seconds(timing[2]) or 0.0, [])
-            numbered += 1
-        elif cue:
-            voiced = _VOICE.sub(lambda voice: f" [{voice[1]}]:\t", line)
-            if text := " ".join(html.unescape(_MARKUP.sub("", voiced)).split()):
-                cue.lines.append(text)
-    if cue:
-        yield cue
+def holds_cues(head: Sequence[str]) -> bool:
+    opening = [line.strip() for line in head if line.strip()][:10]
+    return any(line.startswith("WEBVTT") or _TIMING.match(line) for line in opening)
+
+
+def _cue_time(text: str) -> float | None:
+    """Some programs write the milliseconds after a third colon."""
+    return seconds(re.sub(r"(?<=:\d\d):(?=\d{3}$)", ".", text))
+
+
+def _blocks(lines: Iterable[str]) -> Iterator[Cue]:
+    """Cues with their markup. A cue is given at its blank line, so that a live feed need not wait.
+
+    Text after that line goes on with the cue, unless it is a note or the next cue's identifier.
+    """
+    cue: Cue | None = None
+    counted: int | None = None
+    stray: list[str] = []
+    closed = in_note = False
+    previous = ""
+    for number, line in enumerate(lines, start=1):
+        text = line.strip()
+        if timing := _TIMING.match(line):
+            rows = stray if closed or cue is None else cue.rows
+            expected = str((counted or 0) + 1)
+            last = rows[-1].strip() if rows else ""
+            identifier = last == expected or (closed and (last == previous or last.isdigit()))
+            if rows and (identifier or cue is None or (counted is None and last.isdigit())):
+                rows.pop()
+            counted = int(last) if last.isdecimal() and len(last) < 10 else counted
+            if cue and (stray or not closed or not cue.rows):
+                yield Cue(cue.number, cue.start, cue.end, stray) if closed else cue
+            cue = Cue(number + 1, _cue_time(timing[1]), _cue_time(timing[2]))
+            stray, closed, in_note = [], False, False
+        elif not line.rstrip("\r\n"):
+            if cue and not closed and cue.rows:
+                yield cue
+            closed, in_note = True, False
+        elif cue and not closed:
+            # YouTube writes a lone space for an empty row, which does not end the cue.
+            cue.has_empty_row |= not text
+            cue.rows += [text] if text else []
+        elif text:
+            in_note |= not previous and bool(_NOT_A_CUE.match(text))
+            stray += [] if in_note else [text]
+        previous = text
+    if cue and (stray or not closed):
+        yield Cue(cue.number, cue.start, cue.end, stray) if closed else cue
+
+
+def _plain(marked: str) -> list[str]:
+    text = html.unescape(_MARKUP.sub("", re.sub(r"<br ?/?>|\[br\]", "\n", marked)))
+    return [" ".join(row.split()) for row in text.split("\n") if row.strip()]
+
+
+def parse_cues(lines: Iterable[str]) -> Iterator[Cue]:
+    """Cues of plain text, one for each voice."""
+    for block in _blocks(lines):
+        marked = "\n".join(block.rows)
+        unvoiced, *voiced = _VOICE.split(marked)
+        parts: list[tuple[str | None, str]] = [(None, unvoiced)]
+        for at in range(0, len(voiced), 4):
+            name = html.unescape(next(filter(None, voiced[at : at + 3])))
+            parts.append((" ".join(name.split()), voiced[at + 3]))
+        timed = bool(_WORD_TIME.search(marked))
+        for voice, text in parts:
+            rows = _plain(text)
+            if voice or not voiced or any(row.strip("->") for row in rows):
+                yield Cue(
+                    block.number, block.start, block.end, rows, voice, timed, block.has_empty_row
+                )
 
 
 def _overlaps(before: Sequence[str], after: Sequence[str]) -> list[int]:
@@ -58,56 +127,59 @@ def _overlaps(before: Sequence[str], after: Sequence[str]) -> list[int]:
     return [size for size in sizes if before[-size:] == after[:size]]
 
 
-def _shown_again(previous: _Cue, cue: _Cue) -> int:
+def _only_holds(previous: Cue, cue: Cue) -> bool:
+    """Whether a cue keeps the last row on the screen until the next words come."""
+    flash = (cue.end or 0) - (cue.start or 0) <= _FLASH_SECONDS
+    untimed = previous.has_word_times and not cue.has_word_times and len(cue.rows) == 1
+    return flash or untimed or (cue.has_empty_row and not cue.has_word_times)
+
+
+def _shown_again(previous: Cue, cue: Cue) -> int:
     """How many of a cue's first words were on the screen already, if the captions roll."""
-    flash = cue.end - cue.start <= _FLASH_SECONDS
-    if cue.lines == previous.lines and len(set(cue.lines)) == 1 and not flash:
-        # The same line again is the speaker's repetition: only the rows above it are old.
-        return len(" ".join(cue.lines[:-1]).split())
-    if rows := _overlaps(previous.lines, cue.lines):
-        return len(" ".join(cue.lines[: rows[0]]).split())
+    if cue.voice and cue.voice != previous.voice:
+        return 0
+    if cue.rows == previous.rows and len(set(cue.rows)) == 1 and not _only_holds(previous, cue):
+        # The same row again is the speaker's repetition: only the rows above it are old.
+        return len(" ".join(cue.rows[:-1]).split())
+    if rows := _overlaps(previous.rows, cue.rows):
+        return len(" ".join(cue.rows[: rows[0]]).split())
     return max(_overlaps(previous.words, cue.words), default=0)
 
 
 class _Roll:
     """Captions roll if most cues repeat part of the one before. Otherwise a repeat was spoken."""
 
-    def __init__(self, head: Sequence[str]) -> None:
+    def __init__(self, known: Iterable[Cue]) -> None:
         self._balance = 0
-        for previous, cue in itertools.pairwise(_cues(head)):
+        for previous, cue in itertools.pairwise(known):
             self.repeated_words(previous, cue)
 
-    def repeated_words(self, previous: _Cue, cue: _Cue) -> int:
+    def repeated_words(self, previous: Cue, cue: Cue) -> int:
         count = _shown_again(previous, cue)
-        if previous.lines and cue.lines and (count or cue.lines != previous.lines):
+        if previous.rows and cue.rows and (count or cue.rows != previous.rows):
             self._balance += 1 if count else -1
         return count if self._balance > 0 else 0
 
 
-def _without_first_words(lines: Sequence[str], count: int) -> Iterator[str]:
-    for line in lines:
-        words = line.split()
+def _without_first_words(rows: Sequence[str], count: int) -> Iterator[str]:
+    for row in rows:
+        words = row.split()
         if words[count:]:
             yield " ".join(words[count:])
         count = max(0, count - len(words))
 
 
-def read_captions(lines: Iterable[str], head: Sequence[str]) -> Iterator[Fragment]:
-    reader, roll = LabelReader(), _Roll(head)
-    previous, diarized = _Cue(0.0, 0.0, []), False
-    for cue in _cues(lines):
-        # Rolling captions repeat a cue's bracketed speaker too; it is not part of what rolls.
-        voice = re.match(r"\[[^\[\]]{1,100}\]: ?", "".join(cue.lines[:1]))
-        if voice:
-            cue.lines[0] = cue.lines[0][voice.end() :]
-            name = voice[0].strip("[]: ")
-            if name != reader.speaker:
-                previous = _Cue(0.0, 0.0, [])
-            reader.speaker, diarized = name, name.upper().startswith("SPEAKER_")
-        elif diarized:
-            # WhisperX names the speaker of every cue in which it knows one.
-            reader.speaker = None
-        for line in _without_first_words(cue.lines, roll.repeated_words(previous, cue)):
-            turns = re.sub(r"^- ?(?=[A-Z])|(?<= )(?=\[[^\[\]]{1,100}\]: )", ">> ", line)
-            yield from reader.read(turns, cue.start)
+def caption_lines(cues: Iterable[Cue]) -> Iterator[Line]:
+    """Each spoken word once. Given a list, whether the captions roll is judged from all of it."""
+    roll = _Roll(cues if isinstance(cues, list) else ())
+    previous, diarized = Cue(0, None, None), False
+    for cue in cues:
+        rows = list(_without_first_words(cue.rows, roll.repeated_words(previous, cue)))
+        # WhisperX names the speaker of every cue in which it knows one.
+        diarized = cue.voice.upper().startswith("SPEAKER_") if cue.voice else diarized
+        if cue.voice or diarized:
+            yield Line(cue.number, " ".join(rows), cue.start, cue.end, cue.voice or "")
+        else:
+            for row in rows:
+                yield Line(cue.number, _DIALOGUE_DASH.sub(">> ", row), cue.start, cue.end)
         previous = cue

@@ -15,17 +15,24 @@ _DIRECTION = re.compile(
     rf"(?<!\w)\[[^\[\]]{{0,200}}\](?!\()|\((?=[^()]{{0,40}}(?:{_CUES}))[^()]{{0,60}}\)|[♪♫]+",
     re.IGNORECASE,
 )
+_CUE = re.compile(rf"(?:{_CUES})\w*(?: \w+)?$", re.IGNORECASE)
 _STILL_OPEN = re.compile(r"(?:(?<!\w)\[[^\[\]]{0,200}|\([^()]{0,60})$")
 _BRACKET = re.compile(r"[\[(♪♫]")
 _LONGEST_HELD = 400
 
 
+def names_a_direction(text: str) -> bool:
+    """Whether words such as `Applause` or `Commercial Break` are one, with or without brackets."""
+    return bool(_CUE.match(text)) and not text.lower().startswith("audience m")
+
+
 class Word(NamedTuple):
-    """A `stranded` one is the punctuation after a direction, and belongs to the word before."""
+    """`origin` numbers its fragment. A `stranded` one is the punctuation after a direction."""
 
     text: str
     start: float | None = None
     end: float | None = None
+    origin: int = 0
     stranded: bool = False
 
 

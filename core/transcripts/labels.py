@@ -1,135 +1,125 @@
-"""Finds who is speaking in lines of text, judging each label only by the lines before it."""
+"""Turns lines of text into speech by the speakers whom their labels name."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from debatewatch.core.records import Fragment
-from debatewatch.core.transcripts.clock import CLOCK, seconds
-from debatewatch.core.transcripts.names import TITLES, parse_name
-
-_STAMP = rf"[\[(]?\s?({CLOCK})\s?[\])]?"
-_LEADING_STAMP = re.compile(rf"(?:[\[(]({CLOCK})[\])]|({CLOCK})(?=$| [-–|]? ?[^a-z]))[ |–-]*")
-_COLON_LABEL = re.compile(
-    rf"(?:\([A-Z ]+\) )?[*_]{{0,2}}(?P<label>(?:[^\W\d_]|\[)[^:：!?\"“”]{{0,110}}?) ?(?:{_STAMP})?"
-    rf"[*_]{{0,2}} ?[:：](?!//|\d\d)[*_]{{0,2}} ?(?:[\[(]({CLOCK})[\])])?"
-)
-_STAMPED_LABEL = re.compile(rf"(?P<label>[^\W\d_][^:!?.,]{{0,40}}?) {_STAMP}$()")
-_PERIOD_LABEL = re.compile(
-    r"(?P<label>(?:M[RSrs][Ss]?\.|Dr\.|The|Senator|Governor|(?:Vice )?President) "
-    r"[A-Z][A-Z'’ -]{2,30})[.;](?: |$)()()"
-)
-_INNER_LABEL = re.compile(r"(?<=[.?!…)\]-] )(?=([A-Z][A-Z'’]{2,30}): )")
-_PARTICLES = frozenset("van von de del da di la le bin al el of the and".split())
-# Words that open a clause with a colon, and are no one's name.
-_COMMON_WORDS = frozenset(
-    """i we you he she it they this that these those here here's that's it's there what why how and
-    but so now well yes no okay ok look listen remember note fact first second third fourth finally
-    number one two three four five step point plan my our your his her their is are was said say
-    says truth answer example problem reason result bottom line quote again folks simple simply
-    think let me ask in on for to message promise warning rule lesson translation""".split()
-)
-_HEADINGS = re.compile(
-    r"\W*(participants?|candidates|moderators|speakers|panelists|source|date|title|topic|location|"
-    r"transcript|sponsors?|url|published|updated|citation)",
-    re.IGNORECASE,
-)
+from debatewatch.core.transcripts.findings import Findings, excerpt
+from debatewatch.core.transcripts.habits import SENTENCE_END, Habits, Verdict, turns_in
+from debatewatch.core.transcripts.label_forms import Label, inner_labels, opening_label
 
 
-class Label(NamedTuple):
-    name: str
-    start: float | None
-    speech: str
+class Line(NamedTuple):
+    """`voice` is the speaker, where the format itself gives one. An empty one is unknown."""
 
-    @property
-    def is_heading(self) -> bool:
-        return bool(_HEADINGS.fullmatch(self.name))
-
-
-def _case_of(name: str) -> str:
-    surname = re.sub(r"^Ma?c", "", name.split()[-1])
-    return "upper" if surname.isupper() else "lower" if name.islower() else "title"
+    number: int
+    text: str
+    start: float | None = None
+    end: float | None = None
+    voice: str | None = None
 
 
 class LabelReader:
-    """Turns lines into fragments, carrying the speaker from one line to the next."""
+    """Carries the speaker and the time from one line to the next."""
 
-    def __init__(self) -> None:
-        self.speaker: str | None = None
-        self._start: float | None = None
-        self._surnames: set[str] = set()
-        self._cases: set[str] = set()
+    def __init__(self, habits: Habits, findings: Findings) -> None:
+        self._habits, self._findings = habits, findings
+        self._speaker: str | None = None
+        self._times: tuple[float | None, float | None] = None, None
+        self._times_unused = self._spoken = False
+        self._continues = self._awaits_speech = False
 
-    def find(self, line: str, *, announced: bool = False) -> Label | None:
-        """The label that opens a line. `announced` means that a change of speaker is certain."""
-        line = " ".join(line.split())
-        stamp = _LEADING_STAMP.match(line)
-        line = line[stamp.end() :] if stamp else line
-        for pattern in (_STAMPED_LABEL, _COLON_LABEL, _PERIOD_LABEL):
-            if not (match := pattern.match(line)):
-                continue
-            time = match[2] or match[3] or (stamp and (stamp[1] or stamp[2]))
-            label = Label(match["label"].strip(), seconds(time or ""), line[match.end() :].strip())
-            certain = announced or bool(time)
-            if pattern is _STAMPED_LABEL and label.name.islower():
-                continue
-            if label.is_heading or self._is_name(label, certain=certain):
-                return label
+    @property
+    def between_sentences(self) -> bool:
+        return self._spoken and not (self._continues or self._awaits_speech)
+
+    def _judge(self, label: Label, *, announced: bool) -> Verdict:
+        opens = self._speaker is None and not self._spoken
+        return self._habits.judge(
+            label, announced=announced, opens=opens, continues=self._continues
+        )
+
+    def label(self, text: str) -> Label | None:
+        """The label that would open this line, if it came next."""
+        stamp = self._habits.stamp(text)
+        for turn, announced in turns_in(stamp.rest if stamp else text):
+            if turn:
+                label = opening_label(turn)
+                if label and (label.is_heading or self._judge(label, announced=announced).is_label):
+                    return label
+                break
         return None
 
-    def _is_name(self, label: Label, *, certain: bool) -> bool:
-        if re.fullmatch(r"\[[\w .'’-]{1,40}\]|speaker[ _]?\w{1,3}", label.name, re.IGNORECASE):
-            return True
-        name = re.split(r",| ?\(| [-–—] |/", label.name)[0]
-        words = [word for word in name.split() if word.lower().rstrip(".") not in TITLES]
-        if len(words) > 4 or not re.fullmatch(r"[\w .'’#-]+", name):
-            return False
-        if label.name.count("(") != label.name.count(")"):
-            return False
-        if any(word.lower().replace("’", "'") in _COMMON_WORDS for word in words if len(word) > 1):
-            return False
-        if any(word.endswith(".") and len(word) > 4 for word in words) or name in ("I", "i"):
-            return False
-        role = label.name[len(name) :]
-        if role.startswith(",") and _case_of(name) != "lower":
-            # "Mr. Smith, my question is:" addresses a person and does not name the speaker.
-            spoken = {word.lower() for word in role.split()} & (_COMMON_WORDS - {"for"})
-            if spoken or (role.islower() and not certain and not TITLES & set(role.split())):
-                return False
-        case = _case_of(name)
-        if case != "lower" and any(w[0].islower() and w not in _PARTICLES for w in words):
-            return False
-        if certain or not self._cases or (len(words) <= 1 and self._knows(label.name)):
-            return case != "lower" or len(words) <= 2
-        if case == "upper":
-            return case in self._cases or not label.speech.isupper()
-        return case in self._cases or (case == "title" and len(name.split()) > 1)
+    def read(self, line: Line) -> Iterator[Fragment]:
+        text = line.text
+        if line.voice is not None:
+            self._speaker, text = line.voice or None, text.lstrip("> ")
+            self._findings.label_lines.setdefault(line.voice, line.number)
+        elif line.start is None and (stamp := self._habits.stamp(text)):
+            self._times, self._times_unused, text = (stamp.start, stamp.end), True, stamp.rest
+        for turn, announced in turns_in(text):
+            if line.voice and not announced:
+                yield from self._speech(line, turn, new_turn=False)
+            elif turn or announced:
+                yield from self._turn(line, turn, announced=announced)
 
-    def _knows(self, name: str) -> bool:
-        return parse_name(name).key in self._surnames
-
-    def read(self, line: str, start: float | None = None) -> Iterator[Fragment]:
-        for index, turn in enumerate(re.split(r"(?<!\S)>>+", " ".join(line.split()))):
-            for position, part in enumerate(self._split_at_known_speakers(turn.strip())):
-                yield from self._read_part(part, start, announced=index > 0 and position == 0)
-
-    def _split_at_known_speakers(self, text: str) -> list[str]:
-        cuts = [match.start() for match in _INNER_LABEL.finditer(text) if self._knows(match[1])]
-        if cuts and (label := self.find(text)):
-            cuts = [cut for cut in cuts if cut >= len(text) - len(label.speech)]
-        return [text[begin:end] for begin, end in zip([0, *cuts], [*cuts, None], strict=True)]
-
-    def _read_part(self, text: str, start: float | None, *, announced: bool) -> Iterator[Fragment]:
-        if label := self.find(text, announced=announced):
-            if label.is_heading:
-                return
-            self.speaker, self._start, text = label.name, label.start, label.speech
-            self._surnames.add(parse_name(label.name).key)
-            self._cases.add(_case_of(re.split(r",| ?\(| [-–—] |/", label.name)[0] or label.name))
+    def _turn(self, line: Line, text: str, *, announced: bool) -> Iterator[Fragment]:
+        label = opening_label(text)
+        if label and label.is_heading:
+            self._findings.leave_out(text)
+            if SENTENCE_END.search(text):
+                self._findings.doubt(line.number, f"{excerpt(text)} is left out as a heading.")
+            return
+        if label and self._accepts(line, label, self._judge(label, announced=announced)):
+            self._begin(line, label)
+            text = label.speech
         elif announced:
-            self.speaker, self._start = None, None
-        elif stamp := _LEADING_STAMP.match(text):
-            self._start, text = seconds(stamp[1] or stamp[2]), text[stamp.end() :]
-        if text or announced:
-            when = self._start if start is None else start
-            yield Fragment(speaker=self.speaker, text=text, start=when, new_turn=announced)
+            self._speaker = None
+            self._times = self._times if self._times_unused else (None, None)
+        done = 0
+        for at, inner in inner_labels(text):
+            if at >= done and self._accepts(line, inner, self._habits.judge_inner(inner)):
+                yield from self._speech(line, text[done:at].strip(), new_turn=announced)
+                self._begin(line, inner)
+                done, announced = text.index(":", at) + 1, False
+        yield from self._speech(line, text[done:].strip(), new_turn=announced)
+
+    def _accepts(self, line: Line, label: Label, verdict: Verdict) -> bool:
+        if not verdict.sure:
+            reading = "a speaker, not as speech" if verdict.is_label else "speech, not as a speaker"
+            self._findings.doubt(line.number, f"{excerpt(label.name)} is read as {reading}.")
+        return verdict.is_label
+
+    def _begin(self, line: Line, label: Label) -> None:
+        self._speaker, self._continues, self._awaits_speech = label.name, False, True
+        self._findings.label_lines.setdefault(label.name, line.number)
+        if label.start is not None or not self._times_unused:
+            self._times = label.start, None
+
+    def _speech(self, line: Line, text: str, *, new_turn: bool) -> Iterator[Fragment]:
+        if text:
+            self._times_unused, self._spoken, self._awaits_speech = False, True, False
+            self._continues = not SENTENCE_END.search(text)
+        if text or new_turn:
+            start, end = self._times if line.start is None else (line.start, line.end)
+            yield Fragment(
+                speaker=self._speaker, text=text, start=start, end=end, new_turn=new_turn
+            )
+
+
+def observed(lines: Iterable[Line], habits: Habits) -> Iterator[Line]:
+    """Put in a list, the lines are judged by all of them. Otherwise each is judged by its past."""
+    for line in lines:
+        if not line.voice:
+            habits.observe(line.text)
+        yield line
+
+
+def read_broken_lines(
+    lines: Iterable[Line], told: Iterable[str], findings: Findings, *, whole: bool
+) -> Iterator[Fragment]:
+    """Cues, cells and segments, which are all speech and may hold labels."""
+    habits = Habits(told, broken=True)
+    reader, watched = LabelReader(habits, findings), observed(lines, habits)
+    for line in list(watched) if whole else watched:
+        yield from reader.read(line)

@@ -22,6 +22,8 @@ _ALSO_GIVEN_NAMES = frozenset("van bin al el del della".split())
 _SUFFIXES = frozenset("jr sr ii iii iv mp msp md phd moderator anchor host".split())
 _GENDERS = {"mr": "Mr.", "sir": "Mr.", "mrs": "Ms.", "ms": "Ms.", "miss": "Ms."}
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]$")
+# Parliaments put the office first: `The Minister of State (Jane Roe)`.
+_OFFICE_HOLDER = re.compile(r"The [^()]+ \(((?:[A-Z][\w.'-]+ ){1,3}[A-Z][\w'-]+)\)")
 _UNKNOWN = re.compile(
     r"(unknown|unidentified)( \w+){0,2}|speaker ?(\?+|unknown)|n/a|none|null|nan|\W*", re.I
 )
@@ -62,6 +64,13 @@ class Name(NamedTuple):
         """As `Savannah G.` does."""
         return bool(self.given and _INITIALS.fullmatch(self.surname))
 
+    @property
+    def initials(self) -> tuple[str, ...]:
+        """Of every name, and of the first and the last. `JD Roe` has three."""
+        words = self.full.replace(".", " ").split() if self.given else []
+        every = "".join(word if word.isupper() else word[0] for word in words).upper()
+        return (every, every[0] + every[-1]) if every else ()
+
     def agrees_with(self, other: "Name") -> bool:
         """Whether nothing but the surname could tell the two apart."""
         if self.honorific and other.honorific and self.honorific != other.honorific:
@@ -79,10 +88,7 @@ class Name(NamedTuple):
         if not other.given or other.lacks_surname:
             return False
         if not self.given:
-            words = other.full.replace(".", " ").split()
-            every = "".join(word if word.isupper() else word[0] for word in words).upper()
-            letters = self.key.replace(".", "")
-            return len(letters) > 1 and letters in (every, every[0] + every[-1])
+            return self.key.replace(".", "") in other.initials
         stem = self.key[0] if self.lacks_surname else self.key
         telling = self.lacks_surname or len(stem) >= _SHORTEST_CUT_SURNAME
         return telling and other.key.startswith(stem) and self.agrees_with(other)
@@ -96,6 +102,10 @@ class Name(NamedTuple):
 @functools.cache
 def _nicknamer() -> NickNamer:
     return NickNamer()
+
+
+def is_given_name(word: str) -> bool:
+    return bool(_nicknamer().nicknames_of(word) or _nicknamer().canonicals_of(word))
 
 
 def _same_given_name(one: str, other: str) -> bool:
@@ -139,6 +149,8 @@ def names_nobody(label: str) -> bool:
 @functools.lru_cache(1024)
 def parse_name(label: str) -> Name:
     label = _MISSCANNED.sub(lambda digit: "OI"[int(digit[0])], label.replace("’", "'").strip())
+    if holder := _OFFICE_HOLDER.fullmatch(label):
+        label = holder[1]
     label = " ".join((_ASIDE.sub(" ", label).strip() or label.strip("[]() ")).split())
     first, *others = re.split(r",| [-–—] |/|\|", label)
     if _IMPERSONAL.search(first.replace("_", " ")):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import more_itertools
 
 from debatewatch.core.records import Fragment, Role, Sentence
+from debatewatch.core.transcripts.findings import ReadingError
 from debatewatch.core.transcripts.names import names_nobody, parse_name
 from debatewatch.core.transcripts.segmenter import Segmenter
 from debatewatch.core.transcripts.speakers import Cast, Roster
@@ -39,6 +40,20 @@ def settled(fragments: Sequence[Fragment], cast: Cast) -> Cast:
     shown = segmenter.conduct.final_roles()
     inferred = {speaker: role for speaker, role in shown.items() if speakers[speaker] is None}
     return cast.model_copy(update={"roles": inferred | cast.roles, "settled": True})
+
+
+def check_named(told: Cast, casts: Sequence[Cast]) -> None:
+    """A role for someone who never speaks is a slip, and would leave the real person flagged."""
+    rosters = [Roster(cast) for cast in casts]
+    for name in (*told.moderators, *told.roles):
+        if not any(roster.find(name) for roster in rosters):
+            ids = {
+                r.identify(label).id
+                for r, c in zip(rosters, casts, strict=True)
+                for label in c.labels
+            }
+            known = ", ".join(sorted(filter(None, ids))[:_MOST_COMPARED]) or "none are named"
+            raise ReadingError(f"no speaker is named {name!r}. The speakers: {known}.")
 
 
 def _labels(fragments: Iterable[Fragment]) -> list[str]:
@@ -72,6 +87,9 @@ def doubts_about(people: Sequence[Person], cast: Cast) -> Iterator[tuple[str, st
     compared = sorted(people, key=lambda person: -person.words)[:_MOST_COMPARED]
     renamed = Roster(cast.model_copy(update={"renames": {}}))
     corrected = {renamed.find(old) for old in cast.renames}
+    for old in cast.renames:
+        if Roster(cast).find(old) is None:
+            yield old, f"No speaker is named {old!r}, so that correction changes nothing."
     for person in compared:
         whole = parse_name(person.name)
         for label in person.labels:
@@ -80,15 +98,19 @@ def doubts_about(people: Sequence[Person], cast: Cast) -> Iterator[tuple[str, st
             name = parse_name(label)
             sharing = [each.name for each in compared if parse_name(each.name).key == name.key]
             if name.key != whole.key:
-                yield label, f"{label!r} is taken to be short for {person.name}"
+                yield label, f"{label!r} is taken to be short for {person.name}."
             elif len(sharing) > 1 and not (name.given or name.honorific):
-                yield label, f"{label!r} could be {' or '.join(sharing)}, and is given to the first"
+                yield (
+                    label,
+                    f"{label!r} could be {' or '.join(sharing)}, and is given to the first.",
+                )
     for one, other in itertools.combinations(compared, 2):
-        if _look_alike(one.name, other.name):
-            yield other.labels[0], f"{other.name} and {one.name} look like one person"
+        if look_alike(one.name, other.name):
+            yield other.labels[0], f"{other.name} and {one.name} look like one person."
 
 
-def _look_alike(one: str, other: str) -> bool:
+def look_alike(one: str, other: str) -> bool:
+    """Whether two names are probably spellings of one person's."""
     first, second = parse_name(one), parse_name(other)
     if any(character.isdigit() for character in one + other) or first.key == second.key:
         return False

@@ -1,33 +1,47 @@
-"""Recognises a transcript's shape from its content, and reads it."""
+"""Reads a file into the debates that it holds."""
 
+import collections
+import copy
 import datetime
-import io
 import re
-import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import filetype
-
-from debatewatch.core.dates import parse_day
 from debatewatch.core.errors import DebatewatchError
-from debatewatch.core.records import Fragment, Sentence
-from debatewatch.core.text_files import decode
-from debatewatch.core.transcripts import rows
-from debatewatch.core.transcripts.captions import TIMING, read_captions
-from debatewatch.core.transcripts.choice import choose_debate
-from debatewatch.core.transcripts.people import settled
-from debatewatch.core.transcripts.prose import listed_moderators, page_lines, read_prose
+from debatewatch.core.records import Fragment, Role
+from debatewatch.core.transcripts.choice import Debate, chosen, debates_in
+from debatewatch.core.transcripts.feeds import HEAD_LINES, head_is_enough, read_lines
+from debatewatch.core.transcripts.findings import Findings, ReadingError
+from debatewatch.core.transcripts.habits import Habits
+from debatewatch.core.transcripts.labels import LabelReader, Line
+from debatewatch.core.transcripts.language import check_english
+from debatewatch.core.transcripts.people import check_named, settled
+from debatewatch.core.transcripts.roles import role_in_label
+from debatewatch.core.transcripts.rows import Row, timed_fragments
 from debatewatch.core.transcripts.segmenter import segment
-from debatewatch.core.transcripts.speakers import Cast, Roster
+from debatewatch.core.transcripts.shapes import MAX_FILE_BYTES, read_content, table_columns
+from debatewatch.core.transcripts.speakers import Cast
+from debatewatch.core.transcripts.transcript import Transcript
 
-MAX_FILE_BYTES = 50_000_000
-HEAD_LINES = 400
-_HTML = re.compile(
-    r"\s*<(!|\?xml|(html|head|body|div|p|h[1-3]|article|section|meta|span|b|strong)\b)", re.I
+__all__ = [
+    "ENDINGS",
+    "HEAD_LINES",
+    "MAX_FILE_BYTES",
+    "ReadOptions",
+    "Transcript",
+    "file_bytes",
+    "head_is_enough",
+    "read_debates",
+    "read_lines",
+    "read_transcript",
+    "table_columns",
+]
+
+ENDINGS = tuple(
+    """.txt .md .html .htm .docx .pdf .rtf .srt .vtt .sbv .ass .ssa .smi .ttml .dfxp .xml .srv3 .csv
+    .tsv .xlsx .xls .ods .json .jsonl .ndjson .json3""".split()
 )
-_JSON = re.compile(r"\s*(\[\s*)*\{\s*[\"}]")
 _DATE_IN_NAME = re.compile(r"(?<!\d)(?:19|20)\d\d-\d\d-\d\d(?!\d)")
 
 
@@ -41,103 +55,104 @@ class ReadOptions:
     cast: Cast = field(default_factory=Cast)
 
 
-@dataclass(frozen=True)
-class Transcript:
-    name: str
-    fragments: Sequence[Fragment]
-    cast: Cast
-    stated_date: str | None
-    from_table: bool = False
-
-    @property
-    def default_id(self) -> str:
-        """The file's name. A table may hold several debates, so its date is added."""
-        stem = Path(self.name).stem
-        return f"{stem}-{self.date}" if self.from_table and str(self.date) not in stem else stem
-
-    @property
-    def date(self) -> datetime.date:
-        if self.stated_date is None:
-            raise DebatewatchError(
-                f"{self.name} does not say when the debate took place, and evidence must predate "
-                "it. Give the day, as in --date 2016-09-26."
-            )
-        return parse_day(self.stated_date)
-
-    def sentences(self) -> Iterator[Sentence]:
-        return segment(self.fragments, Roster(self.cast))
+def _with_labels(
+    pieces: Iterable[tuple[int, Fragment]], cast: Cast, findings: Findings
+) -> list[tuple[int, Fragment]]:
+    """Where a format names no speakers, its text may. Each piece comes with its line."""
+    lines = [
+        (index, Line(number, " ".join(text.split()), fragment.start, fragment.end))
+        for index, (number, fragment) in enumerate(pieces)
+        for text in fragment.text.splitlines()
+    ]
+    habits = Habits(cast.renames, broken=True)
+    for _, line in lines:
+        habits.observe(line.text)
+    reader = LabelReader(habits, findings)
+    return [(index, fragment) for index, line in lines for fragment in reader.read(line)]
 
 
-def read_lines(
-    lines: Iterable[str], head: Sequence[str], columns: rows.Columns, skip: rows.Skip | None = None
-) -> Iterator[Fragment]:
-    """The shapes that can be read as they arrive. `head` is the first of `lines`."""
-    opening = [line.strip() for line in head if line.strip()][:10] or [""]
-    if opening[0].startswith("WEBVTT") or opening == ["1"] or any(map(TIMING.match, opening)):
-        return read_captions(lines, head)
-    if _JSON.match(opening[0]):
-        return rows.fragments_of(rows.json_line_rows(lines, columns, skip))
-    return read_prose(lines, head)
+def _from_rows(base: Transcript, debate: Debate) -> Transcript:
+    rows, findings = debate.rows, copy.deepcopy(base.findings)
+    fragments = timed_fragments(rows, findings)
+    if not any(fragment.speaker for fragment in fragments):
+        numbers = (row.number for row in rows)
+        pieces = _with_labels(zip(numbers, fragments, strict=True), base.cast, findings)
+        rows, fragments = [rows[index] for index, _ in pieces], [piece for _, piece in pieces]
+    elif blank := [row.number for row in rows if not row.speaker]:
+        findings.doubt(blank[0], f"{len(blank)} row(s) name no speaker, and are given to nobody.")
+    roles: dict[str, Role] = {}
+    for row, fragment in zip(rows, fragments, strict=True):
+        if fragment.speaker:
+            findings.label_lines.setdefault(fragment.speaker, row.number)
+            if row.role and (role := role_in_label(row.role)):
+                roles.setdefault(fragment.speaker, role)
+    return replace(
+        base,
+        fragments=fragments,
+        cast=base.cast.model_copy(update={"roles": roles | base.cast.roles}),
+        title=debate.title,
+        cells=[row.others for row in rows],
+        findings=findings,
+    )
 
 
-def _check_kind(data: bytes) -> bool:
-    """Whether the file is a spreadsheet. Other binary files are refused by name."""
-    if len(data) > MAX_FILE_BYTES:
-        raise DebatewatchError(f"it is over the limit of {MAX_FILE_BYTES // 10**6} MB. Split it.")
-    kind = filetype.guess(data)
-    if kind is None or (data[:200].isascii() and b"\0" not in data[:200] and data[:1] not in b"%{"):
-        return False
-    if kind.mime.startswith(("audio/", "video/")):
-        raise DebatewatchError("it is a recording. Use: debatewatch live --id ID --audio FILE")
-    if kind.extension not in ("xlsx", "xls", "ods", "zip"):
-        raise DebatewatchError(f"it is a {kind.extension} file. Save the transcript as plain text.")
-    archive = io.BytesIO(data)
-    members = zipfile.ZipFile(archive).infolist() if zipfile.is_zipfile(archive) else []
-    if sum(member.file_size for member in members) > 4 * MAX_FILE_BYTES:
-        raise DebatewatchError(f"it unpacks to over {4 * MAX_FILE_BYTES // 10**6} MB. Split it.")
-    return True
+def _table_debates(
+    base: Transcript, rows: Sequence[Row], options: ReadOptions, *, several: bool
+) -> Iterator[Transcript]:
+    every = debates_in(rows)
+    on_day = collections.Counter(debate.days for debate in every)
+    for debate in chosen(every, date=options.date, name=options.debate, several=several):
+        stated = str(options.date) if options.date else debate.stated_date
+        title = re.sub(r"\W+", "-", debate.title.lower()) if on_day[debate.days] > 1 else ""
+        suffix = f"{stated if debate.stated_date else ''}-{title}".strip("-")
+        yield replace(
+            _from_rows(base, debate), stated_date=stated or base.stated_date, suffix=suffix
+        )
 
 
-def _read(name: str, data: bytes, options: ReadOptions) -> Transcript:
-    columns, cast, stated = options.columns, options.cast, None
-    table: Iterable[rows.Row] | None = None
-    if _check_kind(data):
-        table = rows.workbook_rows(data, columns)
-    elif _JSON.match(text := decode(data)) or (name.endswith((".json", ".jsonl")) and text.strip()):
-        table = rows.json_rows(text, columns)
-    else:
-        lines = page_lines(text) if _HTML.match(text) else re.split(r"\r\n|[\r\n\f]", text)
-        head = lines[:HEAD_LINES]
-        is_table = bool(columns) or (name.lower().endswith((".csv", ".tsv")) and bool(text.strip()))
-        separator = rows.layout_of(columns).separator(head, least_columns=1 if is_table else 2)
-        if separator or is_table:
-            table = rows.delimited_rows(text, separator or ",", columns)
-        else:
-            fragments = list(read_lines(lines, head, columns))
-            moderators = (*cast.moderators, *listed_moderators(head))
-            cast = cast.model_copy(update={"moderators": moderators})
-    if table is not None:
-        chosen, stated = choose_debate(table, date=options.date, name=options.debate)
-        fragments = list(rows.fragments_of(chosen))
-    if next(segment(fragments), None) is None:
-        raise DebatewatchError("it holds no speech." if data.strip() else "it is empty.")
-    from_table = stated is not None
+def _debates(name: str, data: bytes, options: ReadOptions, *, several: bool) -> list[Transcript]:
+    findings, cast = Findings(), options.cast
+    content = read_content(name, data, options.columns, list(cast.renames), findings)
     in_name = _DATE_IN_NAME.search(Path(name).name)
-    stated = str(options.date) if options.date else stated or (in_name[0] if in_name else None)
-    return Transcript(name, fragments, settled(fragments, cast), stated, from_table)
+    stated = str(options.date) if options.date else in_name[0] if in_name else None
+    fragments = content.fragments
+    if content.from_service and not any(fragment.speaker for fragment in fragments):
+        pieces = _with_labels(((0, fragment) for fragment in fragments), cast, findings)
+        fragments = [piece for _, piece in pieces]
+    listed: dict[str, Role] = dict.fromkeys(content.moderators, "moderator")
+    cast = cast.model_copy(update={"roles": listed | cast.roles})
+    base = Transcript(name, fragments, cast, stated, findings=findings)
+    read = _table_debates(base, content.rows, options, several=several) if content.rows else [base]
+    spoken = [each for each in read if next(segment(each.fragments), None)]
+    if not spoken:
+        raise ReadingError("it holds no speech.")
+    for each in spoken:
+        check_english([fragment.text for fragment in each.fragments], each.findings)
+    debates = [replace(each, cast=settled(each.fragments, each.cast)) for each in spoken]
+    check_named(options.cast, [each.cast for each in debates])
+    return debates
+
+
+def read_debates(
+    name: str, data: bytes, options: ReadOptions, *, several: bool = True
+) -> list[Transcript]:
+    """Every debate in a file, or those that the options pick."""
+    try:
+        return _debates(name, data, options, several=several)
+    except ReadingError as error:
+        raise ReadingError(f"Cannot read {name}: {error.problem}", error.hint) from None
+    except DebatewatchError as error:
+        raise ReadingError(f"Cannot read {name}: {error}") from None
 
 
 def read_transcript(name: str, data: bytes, options: ReadOptions) -> Transcript:
-    try:
-        return _read(name, data, options)
-    except DebatewatchError as error:
-        raise DebatewatchError(f"Cannot read {name}: {error}") from None
+    """The one debate in a file, or the one that the options pick."""
+    return read_debates(name, data, options, several=False)[0]
 
 
-def read_file(path: Path, options: ReadOptions) -> Transcript:
+def file_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            return file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
-        raise DebatewatchError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    return read_transcript(str(path), data, options)
+        raise ReadingError(f"Cannot read {path}: {error.strerror}. Check the path.") from None

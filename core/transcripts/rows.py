@@ -1,48 +1,57 @@
-"""Transcripts with one row or record for each turn: CSV, spreadsheets, JSON and JSON Lines."""
+"""Transcripts with one row or record for each turn."""
 
-import json
+import collections
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.records import Fragment
-from debatewatch.core.tables import Layout, cells_at, delimited, sheets
+from debatewatch.core.tables import Layout, Table
 from debatewatch.core.transcripts.clock import seconds
-from debatewatch.core.transcripts.labels import LabelReader
+from debatewatch.core.transcripts.findings import Findings, ReadingError, excerpt
 
 _USUAL_NAMES = {
     "text": "text speech utterance transcript sentence statement content dialogue quote words "
     "concatenatedspeech message line",
     "speaker": "speaker speakername name candidate person who speakerlabel speakerid actor voice",
-    "start": "start starttime startseconds begin timestamp time timecode",
+    "start": "start starttime startseconds startms starttimems begin timestamp time timecode",
+    "end": "end endtime endseconds endms endtimems",
     "date": "date debatedate day",
     "debate": "debate debatename debateid",
+    "role": "role speakerrole",
     "final": "final isfinal",
 }
-_RECORD_LISTS = ("segments", "utterances", "transcription", "transcript", "results", "data")
+_IN_MILLISECONDS = re.compile(r"(?:[\W_]ms|(?<=[a-z])Ms|(?i:millis\w*))\W*$")
+# Nobody takes a minute over each word, and no recording is three years long.
+_SLOWEST_WORD, _EPOCH = 60, 1e8
 
 Columns = Mapping[str, str]
-# Told of a bad line in a live feed, which must go on. In a file, a bad line is an error.
-Skip = Callable[[DebatewatchError, str], None]
 
 
 @dataclass(frozen=True)
 class Row:
-    """A row's cells, by the role of their column."""
+    """A row's cells, by the role of their column. `others` are the user's own, by their names."""
 
+    number: int
     text: str = ""
     speaker: str | None = None
     start: str = ""
+    end: str = ""
     date: str = ""
     debate: str = ""
+    role: str = ""
     final: str = ""
+    others: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def is_speech(self) -> bool:
+        return bool(self.text) and self.final.lower() not in ("false", "0", "0.0", "no")
 
 
 def layout_of(chosen: Columns) -> Layout:
     if unknown := chosen.keys() - _USUAL_NAMES.keys():
         roles = ", ".join(_USUAL_NAMES)
-        raise DebatewatchError(f"no column has the role {min(unknown)!r}. Use one of: {roles}.")
+        raise ReadingError(f"no column has the role {min(unknown)!r}. Use one of: {roles}.")
     usual = {role: names.split() for role, names in _USUAL_NAMES.items()}
     return Layout(
         names=usual | {role: [name] for role, name in chosen.items()},
@@ -51,70 +60,76 @@ def layout_of(chosen: Columns) -> Layout:
     )
 
 
-def delimited_rows(text: str, separator: str, chosen: Columns) -> Iterator[Row]:
-    return (Row(**cells) for cells in layout_of(chosen).read(delimited(text, separator)))
+def row_of(
+    number: int, header: Sequence[str], positions: Mapping[str, int], values: Sequence[str]
+) -> Row:
+    cells = {role: values[index] for role, index in positions.items()}
+    for role in ("start", "end"):
+        if cells.get(role, "")[-1:].isdigit() and _IN_MILLISECONDS.search(header[positions[role]]):
+            cells[role] += "ms"
+    taken = set(positions.values())
+    others = {name: values[at] for at, name in enumerate(header) if name and at not in taken}
+    return Row(number, **cells, others=others)
 
 
-def workbook_rows(data: bytes, chosen: Columns) -> Iterator[Row]:
-    """Every sheet that has a header. Each counts as a debate of its own."""
-    layout, tables = layout_of(chosen), sheets(data)
-    headed = {name: table for name, table in tables.items() if layout.header(table)[1]}
-    for name, table in (headed or tables).items():
-        for cells in layout.read(table):
-            unnamed = len(headed) > 1 and not cells.get("debate")
-            yield Row(**cells | {"debate": name} if unnamed else cells)
+def table_rows(table: Table, layout: Layout) -> Iterator[Row]:
+    at, positions = layout.header(table)
+    header = [str(name).strip() for name in table[at]] if table else []
+    for number, values in layout.rows(table):
+        yield row_of(number, header, positions, values)
 
 
-def _parse_json(text: str) -> object:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        place = f"line {error.lineno}" if "\n" in text.strip() else f"column {error.colno}"
-        raise DebatewatchError(f"{place} is not valid JSON ({error.msg}).") from None
-    except (RecursionError, ValueError):
-        raise DebatewatchError("its JSON is nested too deeply, or holds a huge number.") from None
+class Timing:
+    """Tells what a column of bare numbers counts from the pace of speech that it would mean."""
+
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+        self._votes = collections.Counter[int]()
+        self._previous: tuple[float, int] | None = None
+        self._origin: float | None = None
+        self._warned = False
+
+    def observe(self, row: Row) -> None:
+        if not re.fullmatch(r"[\d.]+", row.start) or (start := seconds(row.start)) is None:
+            return
+        words, end = len(row.text.split()), seconds(row.end)
+        pace = 0.0
+        if end is not None:
+            pace = (end - start) / words
+        elif self._previous:
+            pace = (start - self._previous[0]) / self._previous[1]
+        self._previous = start, words
+        if start > 1000 * _EPOCH:
+            # A moment of this century has ten digits of seconds.
+            self._votes[round((len(str(int(start))) - 10) / 3)] += 1
+        elif pace > 0:
+            self._votes[sum(pace > _SLOWEST_WORD * 1000**power for power in range(3))] += 1
+
+    def _seconds(self, row: Row, cell: str) -> float | None:
+        if (time := seconds(cell)) is None:
+            return None
+        power = self._votes.most_common(1)[0][0] if self._votes else 0
+        if power and re.fullmatch(r"[\d.]+", cell):
+            unit = ("milli", "micro", "nano")[min(power, 3) - 1]
+            self._findings.doubt(row.number, f"Times are read as {unit}seconds, by their pace.")
+            time /= 1000**power
+        if time > _EPOCH:
+            self._origin = self._origin or time
+            time -= self._origin
+        return round(time, 3) if 0 <= time < _EPOCH else None
+
+    def fragment(self, row: Row) -> Fragment:
+        start, end = self._seconds(row, row.start), self._seconds(row, row.end)
+        if start is None and row.start and row.start.upper() not in ("NA", "N/A", "NAN"):
+            if not self._warned:
+                self._findings.doubt(row.number, f"{excerpt(row.start)} cannot be read as a time.")
+            self._warned = True
+        speaker = (row.speaker or "").rstrip(": ").removesuffix(".0") or None
+        return Fragment(text=row.text, speaker=speaker, start=start, end=end)
 
 
-def _record_rows(value: object, layout: Layout) -> Iterator[Row]:
-    if isinstance(value, dict):
-        lists = (value[name] for name in _RECORD_LISTS if isinstance(value.get(name), list))
-        value = next(lists, [value])
-    for record in value if isinstance(value, list) else [value]:
-        fields = record if isinstance(record, dict) else {}
-        positions = layout.positions(fields)
-        if "text" not in positions:
-            raise layout.no_header(fields or [record])
-        yield Row(**{"speaker": ""} | cells_at(list(fields.values()), positions))
-
-
-def json_line_rows(
-    lines: Iterable[str], chosen: Columns, skip: Skip | None = None
-) -> Iterator[Row]:
-    layout = layout_of(chosen)
-    for number, line in enumerate(lines, start=1):
-        try:
-            yield from _record_rows(_parse_json(line), layout) if line.strip() else ()
-        except DebatewatchError as error:
-            placed = DebatewatchError(f"line {number}: {error}")
-            if skip is None:
-                raise placed from None
-            skip(placed, line)
-
-
-def json_rows(text: str, chosen: Columns) -> Iterator[Row]:
-    if re.match(r"\s*\{[^\n]*\}[ \t\r]*\n\s*\S", text):
-        return json_line_rows(text.split("\n"), chosen)
-    return _record_rows(_parse_json(text), layout_of(chosen))
-
-
-def fragments_of(rows: Iterable[Row]) -> Iterator[Fragment]:
-    """Interim results are dropped. Without a speaker column, the text may hold the labels."""
-    labels = LabelReader()
-    for row in rows:
-        if not row.text or row.final.lower() in ("false", "0", "0.0", "no"):
-            continue
-        if row.speaker is None:
-            yield from labels.read(row.text, seconds(row.start))
-        else:
-            speaker = row.speaker.rstrip(": ").removesuffix(".0") or None
-            yield Fragment(text=row.text, speaker=speaker, start=seconds(row.start))
+def timed_fragments(rows: Iterable[Row], findings: Findings) -> list[Fragment]:
+    timing, listed = Timing(findings), list(rows)
+    for row in listed:
+        timing.observe(row)
+    return [timing.fragment(row) for row in listed]

@@ -85,7 +85,9 @@ def _best_cut(words: list[Word]) -> int:
 class Segmenter:
     """The only stateful step: the same fragments and flushes give the same numbered sentences."""
 
-    def __init__(self, roster: Roster | None = None) -> None:
+    def __init__(self, roster: Roster | None = None, origins: list[int] | None = None) -> None:
+        """`origins` receives the number of the fragment in which each sentence starts."""
+        self._origins, self._fed = origins, -1
         self._roster = roster or Roster()
         self.conduct = Conduct()
         self._speaker = Speaker(None)
@@ -105,7 +107,9 @@ class Segmenter:
         changed = fragment.new_turn or speaker.id != self._speaker.id
         sentences = self.flush() if self._breaks_order(fragment.start) or changed else []
         self._speaker = speaker
-        words = (Word(text, fragment.start, fragment.end) for text in fragment.text.split())
+        self._fed += 1
+        start, end = fragment.start, fragment.end
+        words = (Word(text, start, end, self._fed) for text in fragment.text.split())
         return sentences + self._take(self._filter.spoken(words))
 
     def _breaks_order(self, start: float | None) -> bool:
@@ -160,6 +164,8 @@ class Segmenter:
             self.conduct.hear(speaker, text)
             role = role or self.conduct.role(speaker)
         self._seq += 1
+        if self._origins is not None:
+            self._origins.append(words[0].origin)
         return [
             Sentence(
                 seq=self._seq - 1,

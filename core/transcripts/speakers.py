@@ -75,9 +75,10 @@ class Roster:
         """The speaker that a user means by `name`, if there has been one."""
         if not self._corrected:
             self._correct()
-        person = self._named(name)
-        person = person and (person.merged_into or person)
-        return person and (person.corrected or person.id)
+        if (person := self._named(name)) is None:
+            return None
+        person = person.merged_into or person
+        return person.corrected or person.id
 
     def _named(self, text: str) -> _Person | None:
         return self._by_label.get(text) or self._match(parse_name(text))

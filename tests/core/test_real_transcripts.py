@@ -35,7 +35,7 @@ def raw(data, name):
             "2024-06-27-biden-trump.cnn.txt",
             "JAKE TAPPER",
             "",
-            r"[A-Z, ]+:",
+            r"[A-Z,. ]+:",
             "TAPPER BASH BIDEN TRUMP",
         ),
         (
@@ -88,7 +88,10 @@ def test_the_three_forms_of_one_debate_agree(data):
     forms = [
         read_transcript(data / "transcripts" / f"{UK}.{end}") for end in ("json", "srt", "vtt")
     ]
-    assert forms[0] == forms[1] == forms[2]
+    assert forms[1] == forms[2]
+    # Only the JSON has word times, for sentences that share a segment.
+    assert [(s.speaker, s.text) for s in forms[0]] == [(s.speaker, s.text) for s in forms[1]]
+    assert len({s.start for s in forms[0]}) == len(forms[0]) > len({s.start for s in forms[1]})
     segments = json.loads(raw(data, f"{UK}.json"))["segments"]
     assert read(data, f"{UK}.json")[1] == words(" ".join(each["text"] for each in segments))
 
