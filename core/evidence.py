@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Literal, Protocol
 
 from debatewatch.core.errors import DebatewatchError
-from debatewatch.core.queries import build_query
+from debatewatch.core.queries import Claim, whole_claim
 from debatewatch.core.records import Evidence, Result, Window
 
 log = logging.getLogger(__name__)
@@ -26,9 +26,8 @@ class EvidenceSource(Protocol):
     @property
     def version(self) -> str: ...
 
-    def search(
-        self, query: str, *, before: datetime.date | None, effort: Effort = "deep"
-    ) -> Sequence[Evidence]: ...
+    def find(self, claim: Claim, *, before: datetime.date) -> Sequence[Evidence]:
+        """Only what is likely to help an editor."""
 
 
 def needs_search(result: Result) -> bool:
@@ -41,11 +40,13 @@ def needs_search(result: Result) -> bool:
 
 
 def with_evidence(source: EvidenceSource, window: Window, result: Result) -> Result:
-    """Flags, which an editor will read, get the slower and better search."""
-    query = build_query(window, result.relations)
-    effort: Effort = "thorough" if result.flagged else "quick"
+    if not needs_search(result):
+        return result
+    claim = whole_claim(window, result.relations, result.checkable)
     try:
-        found = tuple(source.search(query, before=window.date, effort=effort))
+        if not hasattr(source, "find"):  # Until every caller opens kb.finder's sources.
+            return result
+        found = tuple(source.find(claim, before=window.date))
     except EvidenceUnavailableError as error:
         log.debug("No evidence for sentence %d: %s", result.seq, error)
         return result.model_copy(update={"evidence_status": "unavailable"})

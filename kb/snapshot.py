@@ -20,8 +20,9 @@ from numpy.typing import NDArray
 from debatewatch.core.folders import publishing
 from debatewatch.core.formats import Manifest
 from debatewatch.core.models.heads import Floats
+from debatewatch.core.records import Kind
 from debatewatch.kb import bm25
-from debatewatch.kb.document_kinds import Kind, added_since_format_1
+from debatewatch.kb.document_kinds import added_since_format_1
 from debatewatch.kb.documents import Passage, first_hidden_day, titled
 from debatewatch.kb.passages import EmbeddedPassage
 from debatewatch.kb.shortlist import Shortlist

@@ -1,4 +1,4 @@
-"""Rewrites a BERT classifier so that its exported graph does less work for the same score."""
+"""Rewrites a BERT so that its exported graph does less work for the same output."""
 
 from typing import Any
 
@@ -32,6 +32,7 @@ class _Attention(torch.nn.Module):
         return self.original.output(mixed, asking), None
 
 
-def shorten_classifier(bert: Any) -> None:
+def fuse_attention(bert: Any, *, classifier: bool) -> None:
     for layer in bert.encoder.layer:
-        layer.attention = _Attention(layer.attention, last=layer is bert.encoder.layer[-1])
+        last = classifier and layer is bert.encoder.layer[-1]
+        layer.attention = _Attention(layer.attention, last=last)

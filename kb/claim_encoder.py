@@ -1,0 +1,67 @@
+"""A real sentence embedder, for texts as short as a claim, and a store of what it has embedded."""
+
+import contextlib
+import functools
+import hashlib
+import logging
+import sqlite3
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import more_itertools
+import numpy as np
+
+from debatewatch.core.folders import cache_folder, fingerprint
+from debatewatch.core.models.graph import CORES, CompiledGraph
+from debatewatch.core.models.heads import Floats
+from debatewatch.core.progress import progress_bar
+from debatewatch.core.queries import Claim
+from debatewatch.kb.embedders import WEIGHTS
+
+log = logging.getLogger(__name__)
+
+ENCODER_FOLDER = "claims"
+ENCODER, ENCODER_TOKENS = "intfloat/e5-small-v2", 128
+_BATCH = 500
+_LOCK_SECONDS = 60
+
+_graph = functools.cache(lambda: CompiledGraph(WEIGHTS / ENCODER_FOLDER, threads=1))
+
+
+@functools.lru_cache(4096)
+def encode(text: str) -> Floats:
+    # E5 wants this prefix on both of two texts that are alike in kind.
+    mean = _graph()(f"query: {text}").mean(axis=0)
+    vector: Floats = mean / np.linalg.norm(mean)
+    return vector
+
+
+def meanings(claim: Claim) -> dict[str, Floats]:
+    """Each is the name of a feature, which is a passage's likeness to that vector."""
+    return {"meaning": encode(claim.attributed), "whole_meaning": encode(claim.whole)}
+
+
+def stored_vectors(texts: Sequence[str]) -> Floats:
+    """Embeds only what this machine has not embedded before, so a stopped run resumes."""
+    path = cache_folder() / f"claim-vectors-{fingerprint(WEIGHTS / ENCODER_FOLDER)}.sqlite"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    digests = [hashlib.sha256(text.encode()).digest()[:16] for text in texts]
+    wanted = dict(zip(digests, texts, strict=True))
+    with contextlib.closing(sqlite3.connect(path, _LOCK_SECONDS)) as store:
+        store.execute("CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB)")
+        stored = store.execute("SELECT digest, vector FROM vectors")
+        known = {digest: vector for digest, vector in stored if digest in wanted}
+        missing = [digest for digest in wanted if digest not in known]
+        if len(missing) > _BATCH:
+            log.info("Embedding %s fact checks (once on each machine)", f"{len(missing):,}")
+        if missing:
+            _graph()
+            with ThreadPoolExecutor(CORES) as pool:
+                for batch in more_itertools.chunked(progress_bar(missing, "Embedding"), _BATCH):
+                    vectors = pool.map(encode, map(wanted.get, batch))
+                    made = dict(zip(batch, map(np.ndarray.tobytes, vectors), strict=True))
+                    with store:
+                        store.executemany("REPLACE INTO vectors VALUES (?, ?)", made.items())
+                    known |= made
+    joined = b"".join(known[digest] for digest in digests)
+    return np.frombuffer(joined, np.float32).reshape(len(texts), -1)
