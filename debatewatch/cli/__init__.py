@@ -16,6 +16,7 @@ from debatewatch.cli import (
     live,
     replay,
     servers,
+    store,
     sweep,
     train,
 )
@@ -34,6 +35,7 @@ def cli() -> None:
 for command in (
     *replay.COMMANDS,
     *servers.COMMANDS,
+    *store.COMMANDS,
     *files.COMMANDS,
     *train.COMMANDS,
     live.live,
