@@ -122,11 +122,13 @@ class Monitor:
         columns: Mapping[str, str] | None = None,
         speakers: Mapping[str, str] | None = None,
         moderators: Iterable[str] = (),
+        roles: Mapping[str, str] | None = None,
     ) -> Iterator[Result]:
         """One result for each sentence of a file, or of an archived debate named by its date.
 
         Evidence is dated before `date`. `debate` picks one from a table of several, `columns` names
-        a table's columns by role, and `speakers` maps labels to the names to show.
+        a table's columns by role, `speakers` maps labels to the names to show, and
+        `roles` names to roles.
         """
         read = open_transcript(
             source,
@@ -136,6 +138,7 @@ class Monitor:
             columns=columns,
             speakers=speakers,
             moderators=moderators,
+            roles=roles,
         )
         return self.analyze_sentences(read.sentences(), date=read.date, id=id or read.default_id)
 

@@ -19,6 +19,7 @@ from debatewatch.cli import (
     store,
     sweep,
     train,
+    transcript,
 )
 from debatewatch.core.errors import DebatewatchError
 
@@ -38,6 +39,7 @@ for command in (
     *store.COMMANDS,
     *files.COMMANDS,
     *train.COMMANDS,
+    transcript.transcript,
     live.live,
     explain.explain,
     knowledge.kb,
