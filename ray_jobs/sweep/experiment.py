@@ -27,7 +27,11 @@ Task = Literal["detection", "classification", "relations", "propaganda"]
 Protocol = Literal["paper", "live"]
 Counts = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
 Rates = Annotated[tuple[PositiveFloat, ...], Field(min_length=1)]
+# `transfer` learns from the relation task, and has propaganda's pairs in place of a test part.
+# `leaking` is detection's rows, with queries that depend on their labels.
+Dataset = Task | Literal["transfer", "leaking"]
 FULL_PIPELINE = "full pipeline"
+LEAKING_QUERY = "full pipeline, LEAKING the label"
 _LARGEST_FILE = 100_000
 
 
@@ -51,6 +55,7 @@ class Experiment(Record):
     exhaustive: bool = False
     finalists: PositiveInt = 3
     configurations: Literal["all", "ablation"] | tuple[str, ...] = "all"
+    leaking_query: bool = False
     configuration_seeds: PositiveInt = 1
     embedders: tuple[str, ...] = Field(default=("sentence-roosebert", "sbert", "bge"), min_length=1)
     reranking: Literal["paper"] | Effort = "paper"
@@ -88,6 +93,20 @@ class Experiment(Record):
         needed: list[Task] = ["relations"] if "propaganda" in self.tasks else []
         first: list[Task] = [task for task in self.tasks if task != "propaganda"]
         return list(dict.fromkeys([*first, *needed, *self.tasks]))
+
+    @property
+    def datasets(self) -> list[Dataset]:
+        names: list[Dataset] = [*self.ordered_tasks]
+        if "propaganda" in names and self.tried("propaganda"):
+            names.append("transfer")
+        if "detection" in names and self.leaking_query:
+            names.append("leaking")
+        return names
+
+    @property
+    def used_embedders(self) -> list[str]:
+        used = {each.embedder for task in self.ordered_tasks for each in self.tried(task)}
+        return sorted(used | ({self.embedders[0]} if "leaking" in self.datasets else set()))
 
     def ablation(self, task: Task) -> dict[str, Configuration]:
         """The paper's best configuration for the task, then one change to it at a time."""

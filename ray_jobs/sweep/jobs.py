@@ -17,7 +17,7 @@ class Keyed(Record):
 
 
 class Trial(Keyed):
-    """`rows` is the key of a stored data set, and `revision` changes if a model's folder does."""
+    """`rows` is a stored data set's key. `revision` is a hub commit, or when a folder changed."""
 
     rows: str
     model: str
@@ -40,7 +40,7 @@ class Trial(Keyed):
         return f"LoRA, {tuned}" if self.method == "lora" else tuned
 
     def __str__(self) -> str:
-        passages = self.retrieval.configuration if self.retrieval else "no retrieval"
+        passages = self.retrieval.name if self.retrieval else "no retrieval"
         return f"{self.model}; {self.setting}; {passages}; seed {self.seed}"
 
 
@@ -53,8 +53,12 @@ class Retrieval(Keyed):
     reranking: Literal["paper"] | Effort
     relations: Trial | None = None
 
+    @property
+    def name(self) -> str:
+        return f"{self.configuration}{', LEAKING' if self.rows.startswith('leaking') else ''}"
+
     def __str__(self) -> str:
-        return f"retrieval: {self.configuration}"
+        return f"retrieval: {self.name}"
 
 
 Trial.model_rebuild()
@@ -68,8 +72,8 @@ class Outcome(Record):
     score: float = 0.0
     seconds: float
     tokens: int = 0
-    node: str
-    gpus: tuple[str, ...]
+    node: str = ""
+    gpus: tuple[str, ...] = ()
 
 
 class Chances(Record):

@@ -78,7 +78,7 @@ def test_jobs_are_submitted_and_a_sweep_survives_losing_a_node_and_its_job(cli, 
         snapshot_download(model, allow_patterns=["*.json", "*.txt", "model.safetensors"])
     cli.env |= {"DEBATEWATCH_DATA": str(data), "HF_HUB_OFFLINE": "1"}
     port, job_port = free_port(), free_port()
-    node = ("cluster", "--port", port, "--job-port", job_port, "--cpus", 1, "--gpus", 1)
+    node = ("cluster", "--port", port, "--job-port", job_port, "--cpus", 1, "--gpus", 0)
     head = cli.start(*node)
 
     def submit(command="sweep --preset smoke"):
@@ -116,8 +116,7 @@ def test_jobs_are_submitted_and_a_sweep_survives_losing_a_node_and_its_job(cli, 
         driver.kill()
         assert job.wait(120) != 0
         before = finished() | before
-        # With equal shares, encoders and decoders take turns on one worker, which saves restarts.
-        resumed = submit("sweep --preset smoke --encoder-gpus 1")
+        resumed = submit()
         assert resumed.wait(400) == 0, (cli.folder / "job.log").read_text()
     finally:
         started = family(head)
@@ -137,4 +136,3 @@ def test_jobs_are_submitted_and_a_sweep_survives_losing_a_node_and_its_job(cli, 
     trials = list(csv.DictReader((folder / "trials.csv").read_text("utf-8-sig").splitlines()))
     assert {each["method"] for each in trials} == {"encoder", "zero-shot", "few-shot", "lora"}
     assert len({each["node"] for each in trials}) == 2
-    assert {each["gpus"] for each in trials} == {"0"}

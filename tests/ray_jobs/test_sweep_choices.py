@@ -1,5 +1,6 @@
 """What a sweep decides to run, and how it scores it."""
 
+import dataclasses
 import random
 
 import numpy as np
@@ -29,7 +30,7 @@ SMALL = Experiment(
 
 
 def run(experiment, score, choose=lambda pending: pending, loss=lambda _: 0):
-    names = {name: name for name in (*experiment.ordered_tasks, "transfer")}
+    names = {name: name for name in experiment.datasets}
     inputs, done = Inputs(names, dict.fromkeys(experiment.embedders, ""), {}), {}
     while (stages := Stages(experiment, inputs, lambda j: done.get(j, "pending"), loss)).pending:
         done.update({job: score(job) for job in choose(stages.pending)})
@@ -69,6 +70,24 @@ def test_a_failing_model_or_retrieval_does_not_end_the_sweep():
     found = run(SMALL, score)[0].findings["detection"]
     assert set(found.augmented) == {"a", "c", "d"}
     assert {each.strategy for each in found.compared} == {"hybrid", "similarity"}
+
+
+def test_the_leaking_query_is_measured_and_never_chosen():
+    def leaks(job):
+        return isinstance(job, Trial) and "LEAKING" in str(job)
+
+    leaking = SMALL.model_copy(update={"leaking_query": True})
+    stages, _ = run(leaking, lambda job: 1.0 if leaks(job) else arbitrary(job))
+    found, honest = stages.findings["detection"], run(SMALL, arbitrary)[0].findings["detection"]
+    assert [mean(scores) for scores in found.leaking.values()] == [1.0] * SMALL.finalists
+    assert dataclasses.replace(found, leaking={}) == honest
+
+
+def test_with_nothing_to_choose_all_trials_are_called_for_at_once_seed_by_seed():
+    experiment, rounds = load_experiment("queries", None, {}), []
+    run(experiment, arbitrary, lambda pending: rounds.append(pending) or pending)
+    assert len(rounds) == 2
+    assert [trial.seed for trial in rounds[1]] == [s for s in experiment.seeds for _ in range(3)]
 
 
 def test_only_the_best_third_of_the_grid_is_trained_in_full():

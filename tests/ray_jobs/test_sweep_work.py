@@ -1,7 +1,15 @@
 """A sweep's rows and jobs, on real corpora and models. test_cluster.py runs them on Ray."""
 
+import contextlib
+import csv
 import dataclasses
 import datetime
+import io
+import json
+import re
+import shutil
+import tarfile
+from pathlib import Path
 
 import pytest
 import torch
@@ -11,14 +19,16 @@ from debatewatch.core.corpora.elecdeb_labels import load_debate
 from debatewatch.core.corpora.liararg import read_pairs
 from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.models.detector import SHIPPED_MODEL
+from debatewatch.core.queries import build_query
 from debatewatch.ray_jobs.sweep import run
 from debatewatch.ray_jobs.sweep.data import debate_rows
+from debatewatch.ray_jobs.sweep.data.passages import retrieve
 from debatewatch.ray_jobs.sweep.experiment import load_experiment
+from debatewatch.ray_jobs.sweep.jobs import Outcome, Trial
+from debatewatch.ray_jobs.sweep.models.checks import check_cuda, check_model
+from debatewatch.ray_jobs.sweep.models.trial import run_trial
 from debatewatch.ray_jobs.sweep.report.files import write_report
-from debatewatch.ray_jobs.sweep.search.progress import Progress
 from debatewatch.ray_jobs.sweep.storage import Storage
-from debatewatch.ray_jobs.sweep.work import run_job
-from debatewatch.ray_jobs.sweep.workshop import Workshop
 from debatewatch.ray_jobs.training.language_model import LanguageModel
 from debatewatch.settings import load_settings
 
@@ -60,22 +70,106 @@ def test_a_few_live_rows_are_split_by_debate_and_drawn_from_all_of_it(archive):
         assert max(row.window.sentence.seq for row in rows) > 500
 
 
+def finish(progress):
+    """As the tuner would, but here and in turn."""
+    while pending := progress.stages().pending:
+        job, shared = pending[0], progress.shared
+        if isinstance(job, Trial):
+            shared.save(job.key, run_trial(job, shared))
+        else:
+            shared.save(job.key, retrieve(job, shared, load_settings().location()))
+        progress.look_for(job)
+
+
+def prepared(experiment, home, data, name="mine"):
+    around = run.Surroundings(home, data, SHIPPED_MODEL, load_settings().location)
+    root = Storage.at(home / "sweeps")
+    return run.prepare(experiment, around, root / name, root / "_shared")
+
+
+def test_only_labelled_fallacies_get_the_leaking_query(debate):
+    experiment = load_experiment("queries", None, {})
+    rows = [debate_rows._row((debate, seq), experiment, None) for seq in range(debate.labelled)]
+    queries = {}
+    for row in debate_rows.leaking_rows([debate], {"train": rows})["train"]:
+        queries[row.window.sentence.seq] = query = build_query(row.window, row.relations)
+        assert row.label or query == row.text
+    assert all(each.span.rstrip(". ") in queries[n] for n, each in debate.fallacies.items())
+    assert any(" supports " in queries[seq] for seq in debate.fallacies)
+
+
+def test_rows_are_shared_until_their_corpus_changes(data, tmp_path):
+    corpus = shutil.copytree(data / "elecdeb60to20", tmp_path / "data" / "elecdeb60to20")
+    for folder in ("components", "relations"):
+        for file in (corpus / "data/annotations" / folder).iterdir():
+            if "1960" not in file.name:
+                file.unlink()
+    (corpus / "data/full_debates.csv").write_text("date\n")
+    experiment = load_experiment("smoke", None, ONE_SETTING)
+
+    def trials(name):
+        return set(prepared(experiment, tmp_path, corpus.parent, name).stages().pending)
+
+    before = trials("first")
+    assert trials("second") == before
+    labels = corpus / "data/fallacies/fallacy_second_version.csv"
+    labels.write_bytes(labels.read_bytes().replace(b"26 9 1960", b"27 9 1960"))
+    assert trials("first").isdisjoint(before)
+
+
+def test_a_sweep_keeps_its_models_commit_and_a_new_one_takes_the_latest(tmp_path, monkeypatch):
+    experiment = load_experiment("smoke", None, ONE_SETTING)
+    (model,) = experiment.models
+
+    def begun(name):
+        around = run.Surroundings(tmp_path, None, SHIPPED_MODEL, load_settings().location)
+        return run._begun(experiment, around, Storage.at(tmp_path / name)).commits[model]
+
+    assert re.fullmatch("[0-9a-f]{40}", commit := begun("first"))
+    monkeypatch.setattr(run, "hf_hub_download", lambda *_: "snapshots/newer/config.json")
+    assert (begun("first"), begun("second")) == (commit, "newer")
+
+
+def test_a_released_sweep_resumes_with_nothing_to_repeat(tmp_path):
+    with tarfile.open(Path(__file__).parents[1] / "released" / "home-0.1.0.tar.xz") as packed:
+        packed.extractall(tmp_path, filter="data")
+    sweeps = Storage.at(tmp_path / "sweeps")
+    experiment = (sweeps / "tiny").load("settings", run.Sweep).experiment
+    # The names that the release gave to the rows, the retrieval and the trials.
+    (sweeps / "_shared").write("detection-f99600c07602.rows.json", b"")
+    trials = csv.DictReader(
+        io.StringIO((sweeps / "tiny/report").read("trials.csv").decode("utf-8-sig"))
+    )
+    for key in ("fc85086308f38217b9bb", *(each["trial"] for each in trials)):
+        (sweeps / "_shared").save(key, Outcome(seconds=1))
+    for _ in range(2):
+        progress = prepared(experiment, tmp_path, tmp_path / "no-corpus-is-needed", "tiny")
+        assert (progress.stages().pending, len(progress.outcomes)) == ([], 5)
+
+
+def test_a_gpu_is_refused_only_if_cuda_cannot_start():
+    refused = pytest.raises(DebatewatchError, match="NVIDIA driver")
+    with contextlib.nullcontext() if torch.cuda.is_available() else refused:
+        check_cuda()
+
+
+def test_a_model_whose_code_needs_a_missing_package_is_named_before_any_trial(tmp_path):
+    own = dict.fromkeys(("AutoConfig", "AutoModelForSequenceClassification"), "code.Own")
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": "own", "auto_map": own}))
+    (tmp_path / "code.py").write_text("import a_missing_package\n")
+    for trusted, cause in ((False, "--trust"), (True, "pip install a_missing_package")):
+        with pytest.raises(DebatewatchError, match=cause):
+            check_model(str(tmp_path), "", encoder=True, trusted=trusted)
+
+
 def test_the_other_tasks_run_and_a_missing_model_is_reported(data, tmp_path):
     (empty := tmp_path / "no-model").mkdir()
     experiment = load_experiment("smoke", None, ONE_SETTING)
     changes = {"tasks": ("classification", "propaganda"), "configurations": ("full pipeline",)}
     changes |= {"encoders": (*experiment.encoders, str(empty))}
-    experiment, settings = experiment.model_copy(update=changes), load_settings()
-    shared = Storage.at(tmp_path / "shared")
-    around = run.Surroundings(tmp_path, data, SHIPPED_MODEL, settings.location)
-    progress = Progress(experiment, run._inputs(experiment, around, shared, shared), shared)
-    workshop = Workshop(shared, {"static": settings.location()})
-    while pending := progress.stages().pending:
-        try:
-            run_job(workshop, pending[0], "here")
-            progress.look_for(pending[0])
-        except DebatewatchError as error:
-            progress.failures[pending[0]] = str(error)
+    progress = prepared(experiment.model_copy(update=changes), tmp_path, data)
+    run.check_models(progress, trusted=())
+    finish(progress)
 
     tables = {table.title: table.rows for table in write_report(progress, tmp_path / "out").tables}
     assert [(row["what"], row["jobs"]) for row in tables["Failed"]] == [(str(empty), "5")]

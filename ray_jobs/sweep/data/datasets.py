@@ -4,7 +4,6 @@ import functools
 import hashlib
 import json
 from pathlib import Path
-from typing import Literal
 
 from debatewatch.core.corpora.elecdeb import Archive
 from debatewatch.core.corpora.elecdeb_labels import LabelledDebate
@@ -13,14 +12,17 @@ from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.folders import fingerprint
 from debatewatch.core.models.detector import Detector
 from debatewatch.ray_jobs.sweep.data import debate_rows
-from debatewatch.ray_jobs.sweep.data.debate_rows import Parts
+from debatewatch.ray_jobs.sweep.data.debate_rows import Parts, Relate
 from debatewatch.ray_jobs.sweep.data.propaganda_rows import propaganda_rows
 from debatewatch.ray_jobs.sweep.data.rows import LABELS, PARTS, Row, Rows, sampled
-from debatewatch.ray_jobs.sweep.experiment import Experiment, Task
+from debatewatch.ray_jobs.sweep.experiment import Dataset, Experiment, Task
 from debatewatch.ray_jobs.sweep.storage import Storage
 
-# `transfer` learns from the relation task, and has propaganda's pairs in place of a test part.
-Name = Task | Literal["transfer"]
+_TASKS: dict[Dataset, Task] = {"transfer": "relations", "leaking": "detection"}
+
+
+def _key(name: Dataset, causes: list[object]) -> str:
+    return f"{name}-{hashlib.sha256(json.dumps(causes).encode()).hexdigest()[:12]}"
 
 
 class Datasets:
@@ -31,6 +33,7 @@ class Datasets:
     ) -> None:
         self._experiment, self._data, self._detector = experiment, data, detector
         self._shared = shared
+        self._keys: dict[Dataset, str] = {}
 
     @functools.cached_property
     def _debates(self) -> list[LabelledDebate]:
@@ -53,39 +56,53 @@ class Datasets:
             for part in PARTS
         }
 
-    def _parts(self, name: Name) -> Parts:
+    def _rows(self, name: Dataset, relate: Relate | None) -> Rows:
         experiment = self._experiment
         match name:
             case "detection":
-                relate = Detector(self._detector).relate if experiment.protocol == "live" else None
-                return debate_rows.detection_rows(self._debates, experiment, relate)
+                parts = debate_rows.detection_rows(self._debates, experiment, relate)
             case "classification":
-                return debate_rows.classification_rows(self._debates, self._stored("detection"))
+                parts = debate_rows.classification_rows(self._debates, self._stored("detection"))
+            case "leaking":
+                parts = debate_rows.leaking_rows(self._debates, self._stored("detection"))
             case "relations":
-                return self._liararg or debate_rows.relation_rows(self._debates, experiment)
+                parts = self._liararg or debate_rows.relation_rows(self._debates, experiment)
             case "propaganda":
-                return self._news[0]
+                parts = self._news[0]
             case "transfer":
-                return self._stored("relations") | {"test": self._news[1]}
+                parts = self._stored("relations") | {"test": self._news[1]}
+        if empty := [part for part in PARTS if not parts[part]]:
+            raise DebatewatchError(f"The task {name} has no {empty[0]} rows. Raise `rows`.")
+        return Rows(task=_TASKS.get(name, name), protocol=experiment.protocol, parts=parts)
 
-    def _stored(self, name: Name) -> Parts:
+    def _stored(self, name: Dataset) -> Parts:
         return self._shared.load(self.key(name), Rows).parts
 
-    def key(self, name: Name) -> str:
-        """Where the rows are stored. They are made now if they are not there yet."""
+    def key(self, name: Dataset) -> str:
+        """Stores the rows under a digest of their content, so that a changed corpus shows."""
+        if name not in self._keys:
+            # Relations are slow to predict, so the key has their detector in their place.
+            predicted = (name, self._experiment.protocol) == ("detection", "live")
+            rows = self._rows(name, (lambda _: ()) if predicted else None)
+            key = _key(name, [rows.model_dump_json(), predicted and fingerprint(self._detector)])
+            if not self._shared.holds(key, Rows):
+                if predicted:
+                    rows = self._rows(name, Detector(self._detector).relate)
+                self._shared.save(key, rows)
+            self._keys[name] = key
+        return self._keys[name]
+
+    def adopt_first_format(self) -> None:
+        """Keeps the rows that a format 1 sweep began with. They were named by settings alone."""
         experiment = self._experiment
-        causes: list[object] = [name, experiment.protocol, experiment.rows, experiment.turn_words]
-        if name in ("detection", "classification") and experiment.protocol == "live":
-            causes.append(fingerprint(self._detector))
-        if name in ("relations", "transfer"):
-            causes.append(repr(self._liararg))
-        if name == "transfer":
-            causes.append(experiment.reach)
-        key = f"{name}-{hashlib.sha256(json.dumps(causes).encode()).hexdigest()[:12]}"
-        if not self._shared.holds(key, Rows):
-            parts = self._parts(name)
-            if empty := [part for part in PARTS if not parts[part]]:
-                raise DebatewatchError(f"The task {name} has no {empty[0]} rows. Raise `rows`.")
-            task = "relations" if name == "transfer" else name
-            self._shared.save(key, Rows(task=task, protocol=experiment.protocol, parts=parts))
-        return key
+        for name in experiment.datasets:
+            causes: list[object] = [name, experiment.protocol, experiment.rows]
+            causes.append(experiment.turn_words)
+            if name in ("detection", "classification") and experiment.protocol == "live":
+                causes.append(fingerprint(self._detector))
+            if name in ("relations", "transfer"):
+                causes.append(repr(self._liararg))
+            if name == "transfer":
+                causes.append(experiment.reach)
+            if self._shared.holds(key := _key(name, causes), Rows):
+                self._keys[name] = key

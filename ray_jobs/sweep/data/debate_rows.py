@@ -1,4 +1,4 @@
-"""The rows of the tasks on ElecDeb60to20. No context or query looks at a fallacy label."""
+"""The rows of the tasks on ElecDeb60to20. Only `leaking_rows` looks at a fallacy label."""
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
@@ -127,6 +127,35 @@ def classification_rows(debates: Sequence[LabelledDebate], detection: Parts) -> 
         part: [row.model_copy(update={"label": types[row.id]}) for row in rows if row.label]
         for part, rows in detection.items()
     }
+
+
+def _leaking_query(debate: LabelledDebate, seq: int) -> str:
+    if seq not in debate.fallacies:
+        return debate.sentences[seq].text
+    span = debate.fallacies[seq].span
+    within = {n for n, fallacy in debate.fallacies.items() if fallacy.span == span}
+    clauses = (
+        f"{debate.sentences[other].text.rstrip('. ')} {label}s {span.rstrip('. ')}"
+        for ends, label in debate.relations.items()
+        if within & set(ends)
+        for other in set(ends) - within
+    )
+    return ", ".join(clauses) or span
+
+
+def leaking_rows(debates: Sequence[LabelledDebate], detection: Parts) -> Parts:
+    """Queries as the paper's authors make them: a fallacy's span and relations, or the sentence."""
+    by_date = {debate.date: debate for debate in debates}
+
+    def leaking(row: Row) -> Row:
+        window = row.window
+        assert window is not None
+        query = _leaking_query(by_date[window.date], window.sentence.seq)
+        sentence = window.sentence.model_copy(update={"text": query})
+        asking = Window(debate=window.debate, date=window.date, sentence=sentence, earlier=())
+        return row.model_copy(update={"window": asking, "relations": ()})
+
+    return {part: list(map(leaking, rows)) for part, rows in detection.items()}
 
 
 def _pairs(debate: LabelledDebate, *, live: bool) -> list[Pair]:

@@ -1,24 +1,27 @@
 """Finds and stores the passages for each row of a task."""
 
 import itertools
+import time
 
 from debatewatch.core.errors import DebatewatchError
 from debatewatch.kb.indexes import open_index
+from debatewatch.kb.location import Location
 from debatewatch.kb.search import CASCADES, PAPER
 from debatewatch.ray_jobs.sweep.data.propaganda_rows import with_relations
 from debatewatch.ray_jobs.sweep.data.rows import Rows
-from debatewatch.ray_jobs.sweep.jobs import Chances, Passages, Retrieval
-from debatewatch.ray_jobs.sweep.workshop import Workshop
+from debatewatch.ray_jobs.sweep.jobs import Chances, Outcome, Passages, Retrieval
+from debatewatch.ray_jobs.sweep.storage import Storage
 
 
-def retrieve(workshop: Workshop, job: Retrieval) -> None:
-    data = workshop.shared.load(job.rows, Rows)
+def retrieve(job: Retrieval, shared: Storage, location: Location) -> Outcome:
+    started = time.perf_counter()
+    data = shared.load(job.rows, Rows)
     rows = list(itertools.chain.from_iterable(data.parts.values()))
     if job.relations:
-        pairs = workshop.shared.load(job.relations.rows, Rows).parts["test"]
-        chances = workshop.shared.load(job.relations.key, Chances).test
+        pairs = shared.load(job.relations.rows, Rows).parts["test"]
+        chances = shared.load(job.relations.key, Chances).test
         rows = with_relations(rows, pairs, chances, live=data.protocol == "live")
-    index = open_index(workshop.locations[job.configuration.embedder], job.index)
+    index = open_index(location, job.index)
     if index.version != job.index:
         raise DebatewatchError(
             f"The knowledge base {job.index} has been rebuilt since this sweep began. Give "
@@ -33,4 +36,5 @@ def retrieve(workshop: Workshop, job: Retrieval) -> None:
         assert row.window is not None
         hits = job.configuration.retrieve(knowledge, row.window, row.relations, cascade)
         found[row.id] = [texts.setdefault(passage.text, len(texts)) for passage, _ in hits]
-    workshop.shared.save(job.key, Passages(texts=list(texts), found=found))
+    shared.save(job.key, Passages(texts=list(texts), found=found))
+    return Outcome(seconds=round(time.perf_counter() - started, 2))

@@ -36,7 +36,7 @@ _PROMPTS: dict[Task, tuple[str, tuple[str, ...]]] = {
 
 class DecoderClassifier:
     def __init__(self, trial: Trial, task: Task, train: Sequence[Sample], *, trusted: bool) -> None:
-        self._language = LanguageModel(trial.model, trusted=trusted)
+        self._language = LanguageModel(trial.model, trial.revision or None, trusted=trusted)
         if trial.method == "lora":
             self._language.add_adapter(trial.seed)
         self.model = self._language.model

@@ -23,16 +23,17 @@ def shares(lengths: Sequence[int], room: int) -> list[int]:
 
 class EncoderClassifier:
     def __init__(self, trial: Trial, labels: int, *, trusted: bool) -> None:
+        source = {"revision": trial.revision or None, "trust_remote_code": trusted}
         with loading(trial.model):
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(
-                trial.model, trust_remote_code=trusted, split_special_tokens=True
+                trial.model, split_special_tokens=True, **source
             )
             self.model = transformers.AutoModelForSequenceClassification.from_pretrained(
                 trial.model,
                 num_labels=labels,
                 ignore_mismatched_sizes=True,
                 dtype=torch.float32,
-                trust_remote_code=trusted,
+                **source,
             ).to(DEVICE)
         # RoBERTa's first two positions are reserved.
         positions = getattr(self.model.config, "max_position_embeddings", trial.max_tokens + 2) - 2

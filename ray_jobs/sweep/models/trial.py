@@ -1,23 +1,25 @@
 """Trains one classifier, and stores its predictions."""
 
 import gc
+import time
 
 import torch
 
 from debatewatch.ray_jobs.sweep.data.rows import Part, Rows
-from debatewatch.ray_jobs.sweep.jobs import Chances, Passages, Trial
+from debatewatch.ray_jobs.sweep.jobs import Chances, Outcome, Passages, Trial
 from debatewatch.ray_jobs.sweep.models.classifier import Classifier, Sample, learn, predict
 from debatewatch.ray_jobs.sweep.models.encoder import EncoderClassifier
 from debatewatch.ray_jobs.sweep.report.scorer import dev_score
-from debatewatch.ray_jobs.sweep.workshop import Workshop
+from debatewatch.ray_jobs.sweep.storage import Storage
 
 
-def run_trial(workshop: Workshop, trial: Trial) -> tuple[float, int]:
-    """The dev score, and the tokens that it took."""
-    data = workshop.shared.load(trial.rows, Rows)
+def run_trial(trial: Trial, shared: Storage, *, trusted: bool = False) -> Outcome:
+    """A `trusted` model may run code of its own."""
+    started = time.perf_counter()
+    data = shared.load(trial.rows, Rows)
     passages: dict[str, tuple[str, ...]] = {}
     if trial.retrieval:
-        stored = workshop.shared.load(trial.retrieval.key, Passages)
+        stored = shared.load(trial.retrieval.key, Passages)
         cut = [" ".join(text.split()[: trial.passage_words]) for text in stored.texts]
         passages = {id: tuple(cut[n] for n in found) for id, found in stored.found.items()}
     samples: dict[Part, list[Sample]] = {
@@ -31,7 +33,6 @@ def run_trial(workshop: Workshop, trial: Trial) -> tuple[float, int]:
         # Workers are reused, and the last trial's model may still be on the GPU.
         gc.collect()
     torch.manual_seed(trial.seed)
-    trusted = trial.model in workshop.trusted
     classifier: Classifier
     if trial.method == "encoder":
         classifier = EncoderClassifier(trial, len(data.labels), trusted=trusted)
@@ -44,5 +45,6 @@ def run_trial(workshop: Workshop, trial: Trial) -> tuple[float, int]:
         dev=predict(classifier, samples["dev"], trial),
         test=predict(classifier, samples["test"], trial),
     )
-    workshop.shared.save(trial.key, chances)
-    return dev_score(data, chances), classifier.tokens
+    shared.save(trial.key, chances)
+    seconds = round(time.perf_counter() - started, 2)
+    return Outcome(score=dev_score(data, chances), seconds=seconds, tokens=classifier.tokens)

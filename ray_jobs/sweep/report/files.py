@@ -48,7 +48,7 @@ def _trials(progress: Progress) -> Cells:
     yield ["trial", "task", *settings, "retrieval", "dev", "seconds", "tokens", "node", "gpus"]
     for job, made in progress.outcomes.items():
         if isinstance(job, Trial):
-            passages = str(job.retrieval.configuration) if job.retrieval else ""
+            passages = job.retrieval.name if job.retrieval else ""
             ran = made.score, made.seconds, made.tokens, made.node, " ".join(made.gpus)
             yield [job.key, names[job.rows], *(getattr(job, n) for n in settings), passages, *ran]
 

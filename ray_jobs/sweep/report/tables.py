@@ -11,7 +11,7 @@ import numpy as np
 from debatewatch.core.sweep_reports import Table
 from debatewatch.ray_jobs.evaluation.metrics import confusion
 from debatewatch.ray_jobs.sweep.data.rows import Rows
-from debatewatch.ray_jobs.sweep.experiment import Experiment
+from debatewatch.ray_jobs.sweep.experiment import FULL_PIPELINE, LEAKING_QUERY, Experiment
 from debatewatch.ray_jobs.sweep.jobs import Chances, Trial
 from debatewatch.ray_jobs.sweep.report import scorer
 from debatewatch.ray_jobs.sweep.search.stages import Findings, Scores, mean, ranked
@@ -105,7 +105,10 @@ class TaskTables:
             name: found.compared.get(configuration, {}).get(model)
             for name, configuration in self._experiment.ablation(task).items()
         }
+        variants[LEAKING_QUERY] = found.leaking.get(model)
         if task in _PUBLISHED["ablation"] and without and any(variants.values()):
+            published = _PUBLISHED["ablation"][task]
+            published = published | {LEAKING_QUERY: published[FULL_PIPELINE]}
             for name, scores in (variants | {_NO_RETRIEVAL: without}).items():
                 if scores:
                     row = {"configuration": name, "seeds": str(len(scores))}
@@ -113,8 +116,13 @@ class TaskTables:
                     row[self._measure] = _spread(self._main(scores))
                     gain = self._gain(scores, without)
                     row |= dict.fromkeys(gain, "") if scores is without else gain
-                    rows.append(row | self._paper(_PUBLISHED["ablation"][task].get(name)))
+                    rows.append(row | self._paper(published.get(name)))
         note = f"{model}, with its setting frozen, and one change at a time to the paper's best."
+        if variants[LEAKING_QUERY]:
+            note += (
+                " The leaking row's query is the authors': only labelled fallacies get their span "
+                "and relations. No detector can make it, so it is never chosen."
+            )
         return Table(title=f"{self._title}: ablation", note=note, rows=rows)
 
     def _configurations(self) -> Table:

@@ -3,7 +3,7 @@
 import collections
 
 from debatewatch.core.sweep_reports import Table
-from debatewatch.ray_jobs.sweep.experiment import Experiment
+from debatewatch.ray_jobs.sweep.experiment import LEAKING_QUERY, Experiment
 from debatewatch.ray_jobs.sweep.jobs import Retrieval, Trial
 from debatewatch.ray_jobs.sweep.search.stages import Inputs, Stages
 
@@ -31,7 +31,7 @@ _SEARCH_SECONDS = 0.015
 
 
 def _rows(experiment: Experiment, name: str) -> tuple[float, float]:
-    task = "relations" if name == "transfer" else name
+    task = {"transfer": "relations", "leaking": "detection"}.get(name, name)
     train, scored = _ROWS[task][experiment.protocol]
     whole = sum(_ROWS["detection" if task == "classification" else task][experiment.protocol])
     share = min(1.0, (experiment.rows or whole) / whole)
@@ -63,7 +63,7 @@ def _retrieval_hours(experiment: Experiment, job: Retrieval) -> float:
 
 def plan(experiment: Experiment) -> list[Table]:
     """Walks the real stages, with longer training always winning and the first models leading."""
-    names = {name: name for name in (*experiment.ordered_tasks, "transfer")}
+    names: dict[str, str] = {name: name for name in (*experiment.datasets, "transfer")}
     inputs = Inputs(names, dict.fromkeys(experiment.embedders, ""), {})
     jobs = Stages(experiment, inputs, lambda job: float(getattr(job, "epochs", 0))).jobs
     costs = collections.defaultdict(list)
@@ -86,6 +86,8 @@ def plan(experiment: Experiment) -> list[Table]:
     for task in experiment.ordered_tasks:
         for configuration in experiment.tried(task):
             used[str(configuration)].append(task)
+    if "leaking" in names:
+        used[LEAKING_QUERY].append("detection")
     return [
         Table(
             title=f"Models, for {', '.join(experiment.ordered_tasks)}",

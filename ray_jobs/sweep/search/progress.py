@@ -8,13 +8,18 @@ from debatewatch.ray_jobs.sweep.search.stages import Inputs, Stages, Status
 from debatewatch.ray_jobs.sweep.storage import Storage
 
 
+def in_brief(reason: object) -> str:
+    return " ".join(str(reason).split())[:500]
+
+
 class Progress:
-    """Failures are not stored, so that the next run tries them again."""
+    """Failures are not stored, so that the next run tries them again. `unusable` is by model."""
 
     def __init__(self, experiment: Experiment, inputs: Inputs, shared: Storage) -> None:
         self.experiment, self.inputs, self.shared = experiment, inputs, shared
         self.outcomes: dict[Job, Outcome] = {}
         self.failures: dict[Job, str] = {}
+        self.unusable: dict[str, str] = {}
         self._looked_for: set[Job] = set()
         self._losses: dict[Trial, float] = {}
 
@@ -35,6 +40,8 @@ class Progress:
             self.look_for(job)
         if job in self.outcomes:
             return self.outcomes[job].score
+        if isinstance(job, Trial) and job.model in self.unusable:
+            self.failures[job] = self.unusable[job.model]
         return "failed" if job in self.failures else "pending"
 
     def stages(self) -> Stages:

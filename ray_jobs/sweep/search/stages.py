@@ -4,6 +4,7 @@ Nothing here holds state, so a sweep resumes by asking again, and no model waits
 unless a choice needs both. Only dev scores come in, so no choice can rest on test.
 """
 
+import contextlib
 import itertools
 import math
 import statistics
@@ -12,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from debatewatch.kb.configurations import Configuration
-from debatewatch.ray_jobs.sweep.experiment import Experiment, Task
+from debatewatch.ray_jobs.sweep.experiment import FULL_PIPELINE, Experiment, Task
 from debatewatch.ray_jobs.sweep.jobs import Job, Method, Retrieval, Trial
 
 Status = float | Literal["pending", "failed"]
@@ -32,10 +33,14 @@ class Inputs:
 
 @dataclass
 class Findings:
-    """Each entry holds one setting's trials, a seed each, with their dev scores."""
+    """Each entry holds one setting's trials, a seed each, with their dev scores.
+
+    `leaking` has seen the labels, so it is kept apart from all that can be chosen.
+    """
 
     baselines: dict[str, Scores] = field(default_factory=dict)
     compared: dict[Configuration, dict[str, Scores]] = field(default_factory=dict)
+    leaking: dict[str, Scores] = field(default_factory=dict)
     winner: Configuration | None = None
     augmented: dict[str, Scores] = field(default_factory=dict)
 
@@ -75,7 +80,10 @@ class Stages:
 
     @property
     def pending(self) -> list[Job]:
-        return [job for job, status in self.jobs.items() if status == "pending"]
+        """Seed by seed: the choices wait for the first, and a stopped sweep has whole seeds."""
+        seeds = self._experiment.seeds
+        waiting = (job for job, status in self.jobs.items() if status == "pending")
+        return sorted(waiting, key=lambda j: seeds.index(j.seed) if isinstance(j, Trial) else 0)
 
     def _check(self, job: Job) -> Status:
         """A job is not called for until what it reads is there."""
@@ -117,8 +125,8 @@ class Stages:
         words = self._experiment.passage_words if retrieval else None
         return trial.model_copy(update={"retrieval": retrieval, "passage_words": words})
 
-    def _tuned(self, task: Task, model: str, retrieval: Retrieval | None) -> Scores:
-        """Searches the model's grid, then runs its best setting with every seed."""
+    def _best_setting(self, task: Task, model: str, retrieval: Retrieval | None) -> Trial | None:
+        """Searches the model's grid."""
         experiment = self._experiment
 
         def trial(method: Method, batch_size: int, rate: float = 0, epochs: int = 0) -> Trial:
@@ -154,15 +162,16 @@ class Stages:
             probes = sorted(probed, key=lambda t: (-probed[t], self._dev_loss(t)))[:survivors]
         full = [each.model_copy(update={"epochs": n}) for each in probes for n in lengths]
         if len(full + prompted) == 1:
-            return self._scores(self._seeded(full[0]))
+            return full[0]
         scores = self._scores(full + prompted)
-        return self._scores(self._seeded(max(scores, key=scores.__getitem__))) if scores else {}
+        return max(scores, key=scores.__getitem__, default=None)
 
     def _every_model(self, task: Task, retrieval: Retrieval | None) -> dict[str, Scores]:
         tuned = {}
         for model in self._experiment.models:
             try:
-                tuned[model] = self._tuned(task, model, retrieval)
+                best = self._best_setting(task, model, retrieval)
+                tuned[model] = self._scores(self._seeded(best)) if best else {}
             except _PendingError:
                 continue
         if len(tuned) < len(self._experiment.models):
@@ -180,25 +189,42 @@ class Stages:
                 return []
         return [self._retrieval(task, each) for each in self._experiment.tried(task)]
 
+    def _leak(self, task: Task) -> Retrieval | None:
+        if task != "detection" or not self._experiment.leaking_query:
+            return None
+        full = self._retrieval(task, self._experiment.ablation(task)[FULL_PIPELINE])
+        return full.model_copy(update={"rows": self._inputs.rows["leaking"]})
+
+    def _frozen(self, setting: Trial, retrieval: Retrieval) -> list[Trial]:
+        return self._seeded(self._reading(setting, retrieval), self._experiment.configuration_seeds)
+
     def _run(self, task: Task) -> Findings:
-        experiment, retrievals = self._experiment, self._retrievals(task)
+        experiment, leak = self._experiment, self._leak(task)
+        retrievals = [*self._retrievals(task), *([leak] if leak else [])]
         # Retrieval waits for no baseline, so it can fill idle CPUs from the start.
         for retrieval in retrievals:
             self._check(retrieval)
+        if len(experiment.models) <= experiment.finalists:
+            # Nor need a model wait for the ranking, if all are finalists.
+            for model in experiment.models:
+                with contextlib.suppress(_PendingError):
+                    if best := self._best_setting(task, model, None):
+                        self._scores([t for each in retrievals for t in self._frozen(best, each)])
         found = Findings(baselines=self._every_model(task, None))
 
         finalists = ranked(found.baselines)[: experiment.finalists]
         trials = {
-            (retrieval, model): self._seeded(
-                self._reading(next(iter(found.baselines[model])), retrieval),
-                experiment.configuration_seeds,
-            )
+            (retrieval, model): self._frozen(next(iter(found.baselines[model])), retrieval)
             for retrieval in retrievals
             for model in finalists
         }
         self._scores(list(itertools.chain.from_iterable(trials.values())))
         for (retrieval, model), seeded in trials.items():
-            if scores := self._scores(seeded):
+            if not (scores := self._scores(seeded)):
+                continue
+            if retrieval == leak:
+                found.leaking[model] = scores
+            else:
                 found.compared.setdefault(retrieval.configuration, {})[model] = scores
         if not found.compared:
             return found

@@ -5,6 +5,7 @@ import io
 import logging
 import os
 import uuid
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,11 +14,10 @@ from ray import tune
 from ray.tune.search import Searcher
 
 from debatewatch.core.errors import DebatewatchError
-from debatewatch.ray_jobs.sweep.jobs import Job, Retrieval
-from debatewatch.ray_jobs.sweep.search.progress import Progress
+from debatewatch.kb.location import Location
+from debatewatch.ray_jobs.sweep.jobs import Job, Outcome, Retrieval
+from debatewatch.ray_jobs.sweep.search.progress import Progress, in_brief
 from debatewatch.ray_jobs.sweep.storage import Storage
-from debatewatch.ray_jobs.sweep.work import run_job
-from debatewatch.ray_jobs.sweep.workshop import Workshop
 
 log = logging.getLogger(__name__)
 
@@ -38,9 +38,9 @@ class Shares:
     encoder: float | None = None
     decoder: float | None = None
 
-    def resources(self, job: Job, workshop: Workshop) -> dict[str, float]:
+    def resources(self, job: Job, locations: Mapping[str, Location]) -> dict[str, float]:
         if isinstance(job, Retrieval):
-            if workshop.locations[job.configuration.embedder].server:
+            if locations[job.configuration.embedder].server:
                 return {"CPU": 1}
             # A local knowledge base is on this machine's disk alone.
             return {"CPU": 1, f"node:{ray.util.get_node_ip_address()}": 0.001}
@@ -50,40 +50,56 @@ class Shares:
         return {"CPU": 1, "GPU": asked}
 
 
-@dataclass(frozen=True)
-class _Order:
-    """Hides a job from Tune, which would look through it for search spaces."""
-
-    job: Job
-    workshop: Workshop
-    notes: Storage
-
-
-def _work(config: dict[str, _Order]) -> None:
-    order = config["order"]
-    gpus = tuple(map(str, ray.get_gpu_ids()))
+def _work(
+    config: dict[str, Job],
+    shared: Storage,
+    notes: Storage,
+    locations: Mapping[str, Location],
+    trusted: Collection[str],
+) -> None:
+    """On a worker. Each kind of job imports only what it needs: PyTorch takes many seconds."""
+    job, gpus = config["job"], tuple(map(str, ray.get_gpu_ids()))
+    # A worker may have died between storing its outcome and reporting it.
+    if shared.holds(job.key, Outcome):
+        return
+    if not gpus:
+        # Ray would let it use the GPUs that other trials hold.
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
     try:
-        run_job(order.workshop, order.job, ray.get_runtime_context().get_node_id()[:8], gpus)
+        if isinstance(job, Retrieval):
+            from debatewatch.ray_jobs.sweep.data.passages import retrieve
+
+            outcome = retrieve(job, shared, locations[job.configuration.embedder])
+        else:
+            from debatewatch.ray_jobs.sweep.models.checks import check_cuda
+            from debatewatch.ray_jobs.sweep.models.trial import run_trial
+
+            if gpus:
+                check_cuda()
+            outcome = run_trial(job, shared, trusted=job.model in trusted)
+        # Last, since it is what marks the job as finished.
+        node = ray.get_runtime_context().get_node_id()[:8]
+        shared.save(job.key, outcome.model_copy(update={"node": node, "gpus": gpus}))
     except DebatewatchError as error:
         # A model that cannot be had will not be there on a retry.
-        order.notes.write(order.job.key, str(error).encode())
+        notes.write(job.key, str(error).encode())
     except Exception as error:
-        order.notes.write(order.job.key, f"{type(error).__name__}: {error}".encode())
+        notes.write(job.key, f"{type(error).__name__}: {error}".encode())
         raise
 
 
 class _StagedSearch(Searcher):  # type: ignore[misc]
-    def __init__(self, progress: Progress, workshop: Workshop, notes: Storage) -> None:
+    def __init__(self, progress: Progress, notes: Storage) -> None:
         super().__init__()
-        self._progress, self._workshop, self._notes = progress, workshop, notes
+        self._progress, self._notes = progress, notes
         self._running: dict[str, Job] = {}
         self._waiting = progress.stages().pending
 
-    def suggest(self, trial_id: str) -> dict[str, _Order] | str | None:
+    def suggest(self, trial_id: str) -> dict[str, Job] | str | None:
         if not self._waiting:
             return None if self._running else str(Searcher.FINISHED)
         job = self._running[trial_id] = self._waiting.pop(0)
-        return {"order": _Order(job, self._workshop, self._notes)}
+        return {"job": job}
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
         job, progress = self._running.pop(trial_id), self._progress
@@ -93,7 +109,7 @@ class _StagedSearch(Searcher):  # type: ignore[misc]
         else:
             noted = self._notes.has(job.key)
             reason = self._notes.read(job.key).decode() if noted else "Its worker died each time."
-            progress.failures[job] = " ".join(reason.split())[:500]
+            progress.failures[job] = in_brief(reason)
             log.warning("Failed: %s. %s", job, progress.failures[job])
         running = set(self._running.values())
         self._waiting = [job for job in progress.stages().pending if job not in running]
@@ -102,20 +118,31 @@ class _StagedSearch(Searcher):  # type: ignore[misc]
         """The stored outcomes are all the state there is."""
 
 
-def run_jobs(progress: Progress, workshop: Workshop, shares: Shares, folder: Storage) -> None:
-    """Returns when nothing is pending. Tune's own files pass through `folder`."""
+def run_jobs(
+    progress: Progress,
+    shares: Shares,
+    folder: Storage,
+    locations: Mapping[str, Location],
+    trusted: Collection[str],
+) -> None:
+    """Returns when nothing is pending. Tune's own files pass through `folder`.
+
+    `locations` is by embedder. The `trusted` models may run code of their own.
+    """
     os.environ.update(_TUNE_SETTINGS)
     name = f".tune-{uuid.uuid4().hex[:8]}"
     scratch = folder / name
+    notes = scratch / "notes"
+    work = tune.with_parameters(
+        _work, shared=progress.shared, notes=notes, locations=locations, trusted=trusted
+    )
     tuner = tune.Tuner(
         tune.with_resources(
-            _work,
-            lambda config: tune.PlacementGroupFactory(
-                [shares.resources(config["order"].job, workshop)]
-            ),
+            work,
+            lambda config: tune.PlacementGroupFactory([shares.resources(config["job"], locations)]),
         ),
         tune_config=tune.TuneConfig(
-            search_alg=_StagedSearch(progress, workshop, scratch / "notes"),
+            search_alg=_StagedSearch(progress, notes),
             num_samples=-1,
             reuse_actors=True,
             trial_dirname_creator=lambda trial: trial.trial_id,
