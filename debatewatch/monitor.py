@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from debatewatch.core.explanations.explainer import Explainer
     from debatewatch.core.models.detector import Detector
     from debatewatch.core.second_reader.reader import SecondReader
+    from debatewatch.kb.finder import EvidenceFinder
     from debatewatch.kb.search import KnowledgeBase
     from debatewatch.settings import Settings
 
@@ -57,19 +58,24 @@ class Monitor:
         return load_detector(self.settings.live_model, flags_per_hour=rate, threads=threads)
 
     def _load_evidence(self, version: str | None) -> "EvidenceSource":
-        from debatewatch.kb.indexes import open_evidence
+        from debatewatch.kb.finder import open_evidence
 
-        return open_evidence(self.settings.location(), version)
+        return open_evidence(self.settings.location(), version, country=self.settings.country)
 
-    def _load_knowledge(self, embedder: str | None, strategy: str) -> "KnowledgeBase":
+    def _load_knowledge(
+        self, embedder: str | None, strategy: str
+    ) -> "EvidenceFinder | KnowledgeBase":
+        from debatewatch.kb.finder import open_finder
         from debatewatch.kb.indexes import open_index
         from debatewatch.kb.search import STRATEGIES, KnowledgeBase
 
+        location = self.settings.location(embedder)
+        if strategy == "evidence":
+            return open_finder(location, country=self.settings.country)
         if strategy not in STRATEGIES:
             raise DebatewatchError(
-                f"No strategy is named {strategy!r}. Use {', '.join(STRATEGIES)}."
+                f"No strategy is named {strategy!r}. Use evidence, {', '.join(STRATEGIES)}."
             )
-        location = self.settings.location(embedder)
         return KnowledgeBase(open_index(location), location.embedder, strategy)
 
     @property
@@ -165,10 +171,13 @@ class Monitor:
         query: str,
         *,
         before: Day | None,
-        strategy: str = "hybrid",
+        strategy: str = "evidence",
         embedder: str | None = None,
     ) -> list[Evidence]:
-        """The best five passages dated before that day, or of any date if `None`."""
+        """The best five passages dated before that day, or of any date if `None`.
+
+        The default strategy ranks and scores as a debate's evidence is, but hides nothing.
+        """
         from debatewatch.core.dates import parse_day
 
         if not 0 < len(query.strip()) <= MAX_QUERY_CHARACTERS:

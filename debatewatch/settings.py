@@ -29,6 +29,7 @@ class Settings(BaseSettings):
     llm_key: SecretStr = SecretStr("")
     embedder: str = "static"
     evidence: bool = True
+    country: str | None = None
     token: SecretStr = SecretStr("")
     milvus: str | None = Field(default=None, pattern=r"^(https?|tcp)://")
     milvus_token: SecretStr = SecretStr("")
@@ -44,6 +45,17 @@ class Settings(BaseSettings):
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:
         return path and path.expanduser().resolve()
+
+    @field_validator("country")
+    @classmethod
+    def _as_code(cls, country: str | None) -> str | None:
+        if country is None:
+            return None
+        from debatewatch.kb.document_countries import country_code
+
+        if (code := country_code(country)) is None:
+            raise ValueError(f"no country is named {country!r}. Give its code, such as US or GB")
+        return code
 
     def cluster(self) -> Cluster | None:
         if self.kafka is None:

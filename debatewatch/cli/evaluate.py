@@ -1,6 +1,7 @@
 """`debatewatch evaluate`: how accurate the models are."""
 
 import logging
+from pathlib import Path
 from typing import Any
 
 import click
@@ -11,6 +12,7 @@ from debatewatch.monitor import Monitor
 
 log = logging.getLogger(__name__)
 
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _HEADINGS = ("system", "variant", "group", "corpus")
 
 
@@ -31,7 +33,7 @@ def _print_row(row: dict[str, Any]) -> None:
 def _detector_rows(split: Any, with_evidence: bool, variants: bool) -> list[dict[str, Any]]:
     from debatewatch.core.analysis import Analysis
     from debatewatch.core.corpora.elecdeb import Archive
-    from debatewatch.kb.indexes import open_evidence
+    from debatewatch.kb.finder import open_evidence
     from debatewatch.ray_jobs.evaluation import live
     from debatewatch.settings import load_settings
 
@@ -46,21 +48,57 @@ def _detector_rows(split: Any, with_evidence: bool, variants: bool) -> list[dict
     return rows
 
 
+def _evidence_rows(pairs: Path | None, events: Path | None, one_in: int) -> list[dict[str, Any]]:
+    from debatewatch.core.analysis import Analysis
+    from debatewatch.core.corpora.checked_events import load_checked_events
+    from debatewatch.kb.finder import open_finder
+    from debatewatch.ray_jobs.evaluation.evidence import evaluate_evidence
+
+    monitor = Monitor.load()
+    checked = load_checked_events(monitor.settings.data, pairs, events)
+    finder = open_finder(monitor.settings.location(), country=monitor.settings.country)
+    finder.warm_up()
+    log.info("Evidence protocol, with %s. Intervals are 95%%.", finder.version)
+    return evaluate_evidence(checked, Analysis(monitor.detector, finder), finder, one_in=one_in)
+
+
 @click.command()
-@click.argument("part", type=click.Choice(["detector", "explainer"]), required=False)
+@click.argument("part", type=click.Choice(["detector", "explainer", "evidence"]), required=False)
+@click.argument("pairs", type=_FILE, required=False)
+@click.option("--events", type=_FILE, help="PAIRS' transcripts.  [default: those beside it]")
+@click.option(
+    "--one-in", type=click.IntRange(1), default=1, help="Sample the transcripts' other sentences."
+)
 @click.option("--split", type=click.Choice(["dev", "test", "reserved"]), default="test")
 @click.option("--with-evidence", is_flag=True, help="Also measure what retrieval would add.")
 @click.option("--variants", is_flag=True, help="Also score captions, capitals and swapped names.")
 @explainer_options
 @as_json
 def evaluate(
-    part: str | None, split: str, with_evidence: bool, variants: bool, as_json: bool, **choice: Any
+    part: str | None,
+    pairs: Path | None,
+    events: Path | None,
+    one_in: int,
+    split: str,
+    with_evidence: bool,
+    variants: bool,
+    as_json: bool,
+    **choice: Any,
 ) -> None:
-    """Score the detector by the live protocol, and the explainer on Flee the Flaw's Dev split."""
+    """Score the detector by the live protocol, and the explainer on Flee the Flaw's Dev split.
+
+    `evidence` scores the knowledge base on PAIRS, a file of sentences and their fact checks.
+    """
     from debatewatch.ray_jobs.evaluation.explanations import describe_corpus, evaluate_explainer
     from debatewatch.settings import load_settings
 
     write = print_json if as_json else _print_row
+    if part == "evidence":
+        for row in _evidence_rows(pairs, events, one_in):
+            write(row)
+        return
+    if pairs or events or one_in > 1:
+        raise click.UsageError("PAIRS, --events and --one-in are for: evaluate evidence")
     if part != "explainer":
         for row in _detector_rows(split, with_evidence, variants):
             write(row)

@@ -94,10 +94,24 @@ def _search(settings: "Settings", output: Path, **chosen: Any) -> str:
     return "copy it over the package's kb/weights"
 
 
+def _ranker(settings: "Settings", output: Path, **chosen: Any) -> str:
+    from debatewatch.core.corpora.checked_events import load_checked_events
+    from debatewatch.core.models.detector import load_detector
+    from debatewatch.kb.finder import open_finder
+    from debatewatch.ray_jobs.training.evidence_ranker import train_ranker
+
+    if chosen:
+        raise click.UsageError(f"The ranker takes no --{min(chosen)}.")
+    events, detector = load_checked_events(settings.data), load_detector(settings.live_model)
+    train_ranker(events, detector, open_finder(settings.location()), output)
+    return "copy it over the package's kb/weights/ranker"
+
+
 _PARTS: dict[str, Any] = {
     "detector": _detector,
     "explainer": _explainer,
     "prompted": _prompted,
+    "ranker": _ranker,
     "retriever": _retriever,
     "search": _search,
 }
@@ -115,7 +129,7 @@ def train(part: str, output: Path | None, **chosen: Any) -> None:
 
     detector finds relations and fallacies, and explainer their logic. prompted is a language model
     tuned to explain, retriever an embedder adapted to debates, and search the default embedder and
-    rerankers.
+    rerankers. ranker orders the evidence and says how likely it is to help.
     """
     from debatewatch.settings import load_settings
 

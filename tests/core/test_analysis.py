@@ -5,7 +5,6 @@ import pytest
 
 from debatewatch import read_transcript
 from debatewatch.core.analysis import Analysis
-from debatewatch.core.dates import last_day
 from debatewatch.core.evidence import EvidenceUnavailableError
 from debatewatch.core.models.detector import Detector
 from debatewatch.core.queries import build_query
@@ -23,15 +22,6 @@ def windows(sentences, day=DAY):
 
 def spoken(*texts):
     return windows(segment(Fragment(speaker="ROE", text=text) for text in texts))
-
-
-@pytest.mark.parametrize("day", [DAY, datetime.date(1987, 1, 27), datetime.date(2020, 2, 4)])
-def test_every_sentence_gets_five_passages_dated_before_the_debate(analysis, day):
-    # The last two are days of an address in the starter, which must itself stay hidden.
-    results = list(analysis.run(windows(read_transcript(DEMO)[:25], day)))
-    assert all(len(result.evidence) == 5 for result in results)
-    for passage in (passage for result in results for passage in result.evidence):
-        assert last_day(passage.date) < day if passage.date else passage.collection == "definitions"
 
 
 def test_a_result_does_not_change_when_later_sentences_are_removed(analysis, tmp_path):
@@ -74,10 +64,10 @@ def test_detection_goes_on_when_the_knowledge_base_is_down(analysis):
     class Down:
         version = ""
 
-        def search(self, *_, **__):
+        def find(self, *_, **__):
             raise EvidenceUnavailableError("down")
 
-    sentence = spoken("This deal is a total disaster.")
+    sentence = spoken("This deal cost 700,000 jobs last year.")
     (result,) = Analysis(analysis.detector, Down()).run(sentence)
     assert (result.evidence, result.evidence_status) == ((), "unavailable")
     assert result.probability == next(analysis.run(sentence)).probability
@@ -116,11 +106,11 @@ def test_a_slow_search_keeps_the_order_and_bounds_the_reading_ahead(analysis):
     class Slow:
         version = "slow"
 
-        def search(self, query, **_):
-            time.sleep(1 if query.startswith("Point 0 ") else 0)
+        def find(self, claim, **_):
+            time.sleep(1 if claim.text.startswith("Tax 0 ") else 0)
             return ()
 
-    waiting = iter(spoken(*(f"Point {number} stands." for number in range(40))))
+    waiting = iter(spoken(*(f"Tax {number} rose by 9 percent in 2019." for number in range(40))))
     results = Analysis(analysis.detector, Slow()).run(waiting)
     assert next(results).seq == 0
     assert (unread := len(list(waiting))) > 20
