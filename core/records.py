@@ -158,7 +158,7 @@ class Result(Record):
     priority: float
     flagged: bool
     flag_start: int | None = None
-    type: FallacyType
+    type: str
     type_probabilities: dict[CorpusType, float]
     checkable: float | None = None
     question: Quote | None = None

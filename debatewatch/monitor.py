@@ -50,12 +50,17 @@ class Monitor:
         return cls(load_settings(model=model, kb=kb, home=home, **settings))
 
     def _load_detector(self, *, beside_search: bool) -> "Detector":
-        from debatewatch.core.models.detector import load_detector
+        from debatewatch.core.models.detector import Detector
         from debatewatch.core.models.graph import CORES
 
         threads = max(1, CORES // 2) if beside_search else CORES
-        rate = self.settings.flags_per_hour
-        return load_detector(self.settings.live_model, flags_per_hour=rate, threads=threads)
+        settings = self.settings
+        return Detector(
+            settings.live_model,
+            flags_per_hour=settings.flags_per_hour,
+            flag_everyone=settings.flag_everyone,
+            threads=threads,
+        )
 
     def _load_evidence(self, version: str | None) -> "EvidenceSource":
         from debatewatch.kb.finder import open_evidence
@@ -152,6 +157,8 @@ class Monitor:
         self, texts: Iterable[str | tuple[str | None, str]], *, date: Day, id: str = "texts"
     ) -> list[Result]:
         """Strings or (speaker, text) pairs, in the order spoken. Each ends its last sentence."""
+        from debatewatch.core.transcripts.findings import Findings
+        from debatewatch.core.transcripts.language import check_english
         from debatewatch.core.transcripts.segmenter import segment
 
         def fragment(number: int, item: object) -> Fragment:
@@ -164,6 +171,7 @@ class Monitor:
 
         given = [texts] if isinstance(texts, str) else texts
         fragments = [fragment(number, item) for number, item in enumerate(given, start=1)]
+        check_english([each.text for each in fragments], Findings())
         return list(self.analyze_sentences(segment(fragments), date=date, id=id))
 
     def search(

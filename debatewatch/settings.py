@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     reader: str | None = None
     reader_calls: int = Field(default=300, ge=1)
     reader_seconds: float = Field(default=60, gt=0, le=3600)
+    flag_everyone: bool = False
     llm_key: SecretStr = SecretStr("")
     embedder: str = "static"
     evidence: bool = True

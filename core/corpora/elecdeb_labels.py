@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from debatewatch.core.corpora.elecdeb import Archive, Split, split_of
 from debatewatch.core.records import CorpusType, RelationLabel, Sentence, Window
 from debatewatch.core.transcripts.directions import spoken_words
-from debatewatch.core.transcripts.segmenter import segment
 from debatewatch.core.windows import Windower
 
 _TYPES: dict[str, CorpusType] = {
@@ -38,7 +37,6 @@ class Fallacy:
     """
 
     type: CorpusType
-    subtype: str | None
     words: str | None = None
     span: str = ""
 
@@ -100,7 +98,7 @@ def _fallacies(
         for seq in (by_speaker or places or [range(0)])[0]:
             quote, text = row["text"].strip(), sentences[seq].text
             words = quote if quote in text and len(quote) < 0.8 * len(text) else None
-            fallacy = Fallacy(_TYPES[row["fallacy"]], row["subcategory"], words, quote)
+            fallacy = Fallacy(_TYPES[row["fallacy"]], words, quote)
             fallacies.setdefault(seq, fallacy)
     return fallacies
 
@@ -121,7 +119,7 @@ def _components(brat: str, locator: _Locator) -> Iterator[tuple[str, str, int]]:
 
 
 def load_debate(archive: Archive, date: datetime.date) -> LabelledDebate:
-    sentences = list(segment(archive.fragments(date)))
+    sentences = archive.sentences(date)
     locator = _Locator(sentences)
     fallacies = _fallacies(archive, date, sentences, locator)
     if not fallacies or str(date) in _BARELY_LABELLED:

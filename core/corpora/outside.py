@@ -7,19 +7,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from debatewatch.core.corpora.origins import ARGOTARIO, COCOLOFA, LOGIC, MAFALDA, Origin
+from debatewatch.core.corpora.origins import LOGIC, MAFALDA, Origin
 from debatewatch.core.records import CorpusType
 
 _LABELS: dict[CorpusType, str] = {
-    "ad_hominem": "ad hominem; tu quoque; guilt by association; name_calling,labeling",
+    "ad_hominem": "ad hominem; tu quoque; guilt by association",
     # ElecDeb60to20 counts popular opinion as an appeal to authority.
     "appeal_to_authority": """fallacy of credibility; appeal to (false) authority; ad populum;
-        appeal to authority; appeal to majority; irrelevant authority; appeal_to_authority""",
+        appeal to authority""",
     "appeal_to_emotion": """appeal to emotion; appeal to anger; appeal to fear; appeal to pity;
-        appeal to positive emotion; loaded_language; appeal_to_fear-prejudice; flag-waving""",
-    "false_cause": "false causality; causal oversimplification; causal_oversimplification",
+        appeal to positive emotion""",
+    "false_cause": "false causality; causal oversimplification",
     "slippery_slope": "slippery slope",
-    "slogan": "slogans",
 }
 _TYPES = {label.strip(): kind for kind, labels in _LABELS.items() for label in labels.split(";")}
 _NO_FALLACY = ("none", "no fallacy")
@@ -61,19 +60,3 @@ def mafalda(data: Path | None) -> Iterator[Labelled]:
         for record in map(json.loads, lines)
         for start, end, label in record["labels"]
     )
-
-
-def cocolofa(data: Path | None) -> Iterator[Labelled]:
-    return _mapped(
-        (comment["comment"], comment["fallacy"])
-        for name in ("dev.json", "test.json")
-        for article in json.loads((COCOLOFA.open(data) / name).read_bytes())
-        for comment in article["comments"]
-    )
-
-
-def argotario(data: Path | None) -> Iterator[Labelled]:
-    lines = (ARGOTARIO.open(data) / "arguments-en-2018-01-15.tsv").read_text("utf-8").splitlines()
-    # Its cells are not quoted, and a few hold line breaks.
-    rows = (line.split("\t") for line in lines[1:])
-    return _mapped((row[8], row[5]) for row in rows if len(row) == 9)

@@ -16,7 +16,7 @@ Gavin"""
 # These stand for a candidate even without the surname.
 _FAMILIAR_NAMES = "Donald Hillary Joe Kamala Barack Mitt Bernie"
 _TYPOGRAPHY = str.maketrans(
-    {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "--", "—": "--", "…": "..."}
+    {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "--", "—": "--", "…": "...", "\ufffd": "'"}
 )
 _FILLER = re.compile(r"\b(?:uh|um)\b[ ,-]*", re.IGNORECASE)
 
@@ -35,7 +35,7 @@ def _patterns(flags: int) -> tuple[re.Pattern[str], re.Pattern[str]]:
     return re.compile(person, flags), re.compile(party, flags)
 
 
-@functools.lru_cache(1024)
+@functools.lru_cache(4096)
 def neutral_text(text: str, stand_in: str = STAND_IN) -> str:
     """Every known candidate becomes one stand-in, so that swapping names cannot move a score."""
     text = _FILLER.sub("", text.translate(_TYPOGRAPHY)).strip() or text

@@ -73,8 +73,7 @@ def sentences(reference: bool, **reading: Any) -> None:
         return output
 
     def analyse(window: Any) -> None:
-        timed("encode", analysis.detector.read, window.sentence)
-        result = timed("relate, detect and explain", analysis.detect, window)
+        result = timed("detect and explain", analysis.detect, window)
         timed(
             f"evidence, {'' if result.flagged else 'not '}flagged",
             analysis.retrieve,
@@ -150,16 +149,20 @@ def interfaces(
 @bench.command()
 def precision() -> None:
     """Compare the detector's average precision on dev in int8, as it runs, and in fp32."""
+    from sklearn.metrics import average_precision_score
+
     from debatewatch.core.corpora.elecdeb import Archive
+    from debatewatch.core.corpora.taught import archived
     from debatewatch.core.models.detector import Detector
-    from debatewatch.ray_jobs.evaluation.live import dev_precision
+    from debatewatch.ray_jobs.evaluation.promotion import dev_scores
     from debatewatch.settings import load_settings
 
     settings = load_settings()
     for name in ("int8", "fp32"):
         detector = Detector(settings.live_model, int8=name == "int8")
-        found = dev_precision(Archive(settings.data), detector)
-        print_json({"weights": name, "average_precision": round(found, 4)})
+        scores = dev_scores(archived(Archive(settings.data), "dev"), detector)
+        found = {score: round(average_precision_score(*each), 4) for score, each in scores.items()}
+        print_json({"weights": name} | found)
 
 
 @bench.command()

@@ -1,19 +1,20 @@
 """`debatewatch evaluate`: how accurate the models are."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 from debatewatch.cli.explain import chosen_explainer, explainer_options
-from debatewatch.cli.options import as_json, print_json
+from debatewatch.cli.options import Command, as_json, print_json
 from debatewatch.monitor import Monitor
 
 log = logging.getLogger(__name__)
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_HEADINGS = ("system", "variant", "group", "corpus")
+_HEADINGS = ("system", "variant", "group", "corpus", "debate")
 
 
 def _figure(value: Any) -> str:
@@ -48,6 +49,28 @@ def _detector_rows(split: Any, with_evidence: bool, variants: bool) -> list[dict
     return rows
 
 
+def _editor_rows(split: Any, labelled: tuple[Path, ...]) -> list[dict[str, Any]]:
+    from debatewatch.core.analysis import Analysis
+    from debatewatch.core.corpora import taught
+    from debatewatch.core.corpora.elecdeb import Archive
+    from debatewatch.own_labels import labelled_table
+    from debatewatch.ray_jobs.evaluation.editor import analysed, editor_rows, mirrored_row
+
+    monitor = Monitor.load()
+    if labelled:
+        debates = [debate for table in labelled for debate in labelled_table(table)]
+    else:
+        archive = Archive(monitor.settings.data)
+        debates = taught.archived(archive, "dev") if split == "dev" else taught.editor_dev(archive)
+        log.info("Editor protocol. The labels are a model's, not people's.")
+    rows = editor_rows(debates, analysed(Analysis(monitor.detector, None), debates))
+    return rows if labelled else [*rows, mirrored_row(monitor.detector)]
+
+
+def labelled_option(help: str) -> Callable[[Command], Command]:
+    return click.option("--labelled", type=_FILE, multiple=True, metavar="TABLE", help=help)
+
+
 def _evidence_rows(pairs: Path | None, events: Path | None, one_in: int) -> list[dict[str, Any]]:
     from debatewatch.core.analysis import Analysis
     from debatewatch.core.corpora.checked_events import load_checked_events
@@ -63,7 +86,9 @@ def _evidence_rows(pairs: Path | None, events: Path | None, one_in: int) -> list
 
 
 @click.command()
-@click.argument("part", type=click.Choice(["detector", "explainer", "evidence"]), required=False)
+@click.argument(
+    "part", type=click.Choice(["detector", "editor", "explainer", "evidence"]), required=False
+)
 @click.argument("pairs", type=_FILE, required=False)
 @click.option("--events", type=_FILE, help="PAIRS' transcripts.  [default: those beside it]")
 @click.option(
@@ -72,6 +97,7 @@ def _evidence_rows(pairs: Path | None, events: Path | None, one_in: int) -> list
 @click.option("--split", type=click.Choice(["dev", "test", "reserved"]), default="test")
 @click.option("--with-evidence", is_flag=True, help="Also measure what retrieval would add.")
 @click.option("--variants", is_flag=True, help="Also score captions, capitals and swapped names.")
+@labelled_option("Score the flags on this table of your own labels.")
 @explainer_options
 @as_json
 def evaluate(
@@ -82,27 +108,35 @@ def evaluate(
     split: str,
     with_evidence: bool,
     variants: bool,
+    labelled: tuple[Path, ...],
     as_json: bool,
     **choice: Any,
 ) -> None:
-    """Score the detector by the live protocol, and the explainer on Flee the Flaw's Dev split.
+    """Score the models. With no part, the detector and the explainer.
 
-    `evidence` scores the knowledge base on PAIRS, a file of sentences and their fact checks.
+    detector scores `probability` and the relations against people's labels, editor the flags
+    against a model's, and explainer the slots on Flee the Flaw's Dev split. evidence scores the
+    knowledge base on PAIRS, a file of sentences and their fact checks.
     """
     from debatewatch.ray_jobs.evaluation.explanations import describe_corpus, evaluate_explainer
     from debatewatch.settings import load_settings
 
     write = print_json if as_json else _print_row
-    if part == "evidence":
+    if (pairs or events or one_in > 1) and part != "evidence":
+        raise click.UsageError("PAIRS, --events and --one-in are for: evaluate evidence")
+    if labelled and part not in (None, "editor"):
+        raise click.UsageError("--labelled scores the flags. Leave out the part, or give editor.")
+    parts = [part] if part else ["editor"] if labelled else ["detector", "explainer"]
+    if "editor" in parts:
+        for row in _editor_rows(split, labelled):
+            write(row)
+    if "evidence" in parts:
         for row in _evidence_rows(pairs, events, one_in):
             write(row)
-        return
-    if pairs or events or one_in > 1:
-        raise click.UsageError("PAIRS, --events and --one-in are for: evaluate evidence")
-    if part != "explainer":
+    if "detector" in parts:
         for row in _detector_rows(split, with_evidence, variants):
             write(row)
-    if part != "detector":
+    if "explainer" in parts:
         data = load_settings().data
         log.info("Flee the Flaw: its Dev split against annotator 1, then the whole corpus.")
         for row in evaluate_explainer(chosen_explainer(**choice), data) + describe_corpus(data):

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from debatewatch.cli.evaluate import labelled_option
 from debatewatch.core.errors import DebatewatchError
 
 if TYPE_CHECKING:
-    from debatewatch.ray_jobs.training.examples import Example
     from debatewatch.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -18,31 +18,22 @@ log = logging.getLogger(__name__)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
-def _reviewed(settings: "Settings") -> list["Example"]:
-    """Confirmed flags are fallacies and dismissed ones are not. Retracted ones teach nothing."""
-    from debatewatch.core.corpora.elecdeb_labels import Fallacy
-    from debatewatch.core.records import CORPUS_TYPES
-    from debatewatch.desk.flags import reviewed_flags
-    from debatewatch.ray_jobs.training.examples import Example
-    from debatewatch.streams.store.database import Database
-    from debatewatch.streams.store.debates import debate_ids
-
-    database, examples = Database(settings.home), []
-    for flag in (each for id in debate_ids(database) for each in reviewed_flags(database, id)):
-        kind = next((kind for kind in CORPUS_TYPES if kind == flag.type), None)
-        if kind and flag.state in ("confirmed", "dismissed"):
-            fallacy = Fallacy(kind, None) if flag.state == "confirmed" else None
-            examples += [Example(line.text, fallacy, None) for line in flag.lines]
-    return examples
-
-
-def _detector(settings: "Settings", output: Path, reviews: bool = False, **chosen: Any) -> str:
+def _detector(
+    settings: "Settings",
+    output: Path,
+    reviews: bool = False,
+    labelled: tuple[Path, ...] = (),
+    **chosen: Any,
+) -> str:
     from debatewatch.core.corpora.elecdeb import Archive
-    from debatewatch.ray_jobs.training import pipeline
+    from debatewatch.own_labels import labelled_table, reviewed_debates
+    from debatewatch.ray_jobs.training.detector import pipeline
     from debatewatch.ray_jobs.training.recipe import Recipe
 
-    reviewed, work = _reviewed(settings) if reviews else [], settings.home / "checkpoints"
-    pipeline.train(Archive(settings.data), Recipe(**chosen), output, work, reviewed)
+    own = [debate for table in labelled for debate in labelled_table(table)]
+    own += reviewed_debates(settings.home) if reviews else []
+    work = settings.home / "checkpoints"
+    pipeline.train(Archive(settings.data), Recipe(**chosen), output, work, own)
     return f"debatewatch promote {output}"
 
 
@@ -96,13 +87,13 @@ def _search(settings: "Settings", output: Path, **chosen: Any) -> str:
 
 def _ranker(settings: "Settings", output: Path, **chosen: Any) -> str:
     from debatewatch.core.corpora.checked_events import load_checked_events
-    from debatewatch.core.models.detector import load_detector
+    from debatewatch.core.models.detector import Detector
     from debatewatch.kb.finder import open_finder
     from debatewatch.ray_jobs.training.evidence_ranker import train_ranker
 
     if chosen:
         raise click.UsageError(f"The ranker takes no --{min(chosen)}.")
-    events, detector = load_checked_events(settings.data), load_detector(settings.live_model)
+    events, detector = load_checked_events(settings.data), Detector(settings.live_model)
     train_ranker(events, detector, open_finder(settings.location()), output)
     return "copy it over the package's kb/weights/ranker"
 
@@ -124,6 +115,7 @@ _PARTS: dict[str, Any] = {
 @click.option("--epochs", type=click.IntRange(1))
 @click.option("--seed", type=int)
 @click.option("--reviews", is_flag=True, default=None, help="Also learn from editors' decisions.")
+@labelled_option("Also learn from this table of your own labels.")
 def train(part: str, output: Path | None, **chosen: Any) -> None:
     """Train a model. The same command resumes a stopped run.
 
@@ -137,9 +129,9 @@ def train(part: str, output: Path | None, **chosen: Any) -> None:
     output = output or settings.home / "models" / part
     if output.exists() and any(output.iterdir()):
         raise DebatewatchError(f"{output} is not empty. Delete it, or give another --output.")
-    if chosen["reviews"] and part != "detector":
-        raise click.UsageError("Only the detector learns from --reviews.")
-    given = {name: value for name, value in chosen.items() if value is not None}
+    given = {name: value for name, value in chosen.items() if value not in (None, ())}
+    if part != "detector" and given.keys() & {"reviews", "labelled"}:
+        raise click.UsageError("Only the detector learns from --reviews and --labelled.")
     log.info("To use it: %s", _PARTS[part](settings, output, **given))
 
 
@@ -163,11 +155,12 @@ def _trained_winner(settings: "Settings", sweep: str) -> Path:
 @click.argument("folder", type=_FOLDER, required=False)
 @click.option("--sweep", metavar="NAME", help="Train from that sweep's best encoder, in its place.")
 def promote(folder: Path | None, sweep: str | None) -> None:
-    """Make a trained detector the monitor's, unless it is worse on dev than the present one."""
+    """Make a trained detector the monitor's, unless it is clearly worse on dev."""
     from debatewatch.core.corpora.elecdeb import Archive
+    from debatewatch.core.corpora.taught import archived
     from debatewatch.core.folders import publishing
     from debatewatch.core.models.detector import Detector
-    from debatewatch.ray_jobs.evaluation.live import dev_precision
+    from debatewatch.ray_jobs.evaluation.promotion import compare
     from debatewatch.settings import load_settings
 
     settings = load_settings()
@@ -177,12 +170,10 @@ def promote(folder: Path | None, sweep: str | None) -> None:
         folder = _trained_winner(settings, sweep)
     elif sweep or not folder:
         raise click.UsageError("Give either a model's folder or --sweep.")
-    archive = Archive(settings.data)
-    new, present = (
-        dev_precision(archive, Detector(each)) for each in (folder, settings.live_model)
-    )
-    figures = f"Average precision on dev is {new:.3f}, against {present:.3f} now."
-    if new < present:
+    dev = archived(Archive(settings.data), "dev")
+    compared = compare(dev, Detector(folder), Detector(settings.live_model))
+    figures = " ".join(map(str, compared))
+    if any(each.worse for each in compared):
         raise DebatewatchError(f"Not promoted. {figures}")
     with publishing(settings.promoted_model) as draft:
         shutil.copytree(folder, draft, dirs_exist_ok=True)

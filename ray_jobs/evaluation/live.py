@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score
 
 from debatewatch.core.analysis import Analysis
 from debatewatch.core.corpora.elecdeb import Archive, Split
 from debatewatch.core.corpora.elecdeb_labels import LabelledDebate, load_split
-from debatewatch.core.models.detector import Detector
-from debatewatch.core.progress import progress_bar
+from debatewatch.core.corpora.taught import taught_debate
 from debatewatch.core.records import CORPUS_TYPES, Result
 from debatewatch.ray_jobs.evaluation import baselines, fairness
+from debatewatch.ray_jobs.evaluation.editor import Results, analysed, party_row
 from debatewatch.ray_jobs.evaluation.metrics import (
     Predictions,
     Truth,
@@ -22,23 +21,16 @@ from debatewatch.ray_jobs.evaluation.metrics import (
     score,
 )
 
-Results = Sequence[Sequence[Result]]
-
 
 def _analyse(analysis: Analysis, debates: Sequence[LabelledDebate]) -> Results:
-    return [
-        list(
-            progress_bar(
-                analysis.run(each.windows()), f"Analysing {each.date}", len(each.sentences)
-            )
-        )
-        for each in debates
-    ]
+    return analysed(analysis, list(map(taught_debate, debates)))
 
 
 def _predictions(results: Results, threshold: float) -> Predictions:
     flat = [result for debate in results for result in debate]
-    types = np.array([CORPUS_TYPES.index(result.type) for result in flat])
+    types = np.array(
+        [np.argmax([result.type_probabilities[k] for k in CORPUS_TYPES]) for result in flat]
+    )
     return Predictions(np.array([result.probability for result in flat]), types, threshold)
 
 
@@ -60,18 +52,13 @@ def _with_evidence(dev: Sequence[LabelledDebate], on_dev: Results, results: Resu
     return Predictions(model.predict_proba(features(results))[:, 1], types, threshold)
 
 
-def dev_precision(archive: Archive, detector: Detector) -> float:
-    dev = load_split(archive, "dev")
-    predicted = _predictions(_analyse(Analysis(detector, None), dev), detector.threshold)
-    return float(average_precision_score(Truth.of(dev).fallacious, predicted.probabilities))
-
-
 def evaluate(
     archive: Archive, analysis: Analysis, split: Split, *, variants: bool = False
 ) -> list[dict[str, Any]]:
     """A row for each system. If `analysis` has evidence, one row shows what that would add."""
     train, dev, target = (load_split(archive, name) for name in ("train", "dev", split))
     detector = analysis.detector
+    threshold = detector.manifest.probability_threshold or detector.manifest.flag_threshold
     results: list[Sequence[Result]] = []
     varied: dict[str, list[Sequence[Result]]] = {name: [] for name in fairness.VARIANTS if variants}
     # Debate by debate, so that a sentence that reads the same in two variants is encoded once.
@@ -83,7 +70,7 @@ def evaluate(
     systems = {
         "chance": baselines.chance(train, target),
         "tf-idf": baselines.tf_idf(train, dev, target),
-        detector.name: _predictions(results, detector.threshold),
+        detector.name: _predictions(results, threshold),
     }
     if analysis.evidence is not None:
         on_dev = results if split == "dev" else _analyse(analysis, dev)
@@ -104,10 +91,11 @@ def evaluate(
     ]
     ruled = list(map(baselines.supports_the_one_before, argued))
     for name, relations in (("each supports the one before", ruled), (detector.name, inferred)):
-        f1 = round(relation_f1(argued, relations), 3)
+        f1 = round(relation_f1(list(map(taught_debate, argued)), relations), 3)
         rows.append(about | {"system": name, "relation_f1": {"value": f1}})
     clean = systems[detector.name]
     for name, found in varied.items():
-        figures = fairness.compared(truth, clean, _predictions(found, detector.threshold))
+        figures = fairness.compared(truth, clean, _predictions(found, threshold))
         rows.append(about | {"variant": name} | figures)
+    rows.append(about | party_row(list(map(taught_debate, target)), results))
     return rows + [about | row for row in fairness.error_rates(target, clean)]

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from sklearn.metrics import average_precision_score
 
 from debatewatch.core.corpora.elecdeb_labels import LabelledDebate
-from debatewatch.core.records import CORPUS_TYPES, Relation
+from debatewatch.core.corpora.taught import Taught
+from debatewatch.core.records import CORPUS_TYPES, WORDS_PER_SECOND, Relation, Sentence
 
 Array = NDArray[Any]
 NO_FALLACY = -1
@@ -113,11 +114,42 @@ def score(truth: Truth, predicted: Predictions) -> dict[str, dict[str, float]]:
     return scores
 
 
-def relation_f1(debates: Sequence[LabelledDebate], found: Sequence[Sequence[Relation]]) -> float:
+def _f1_of_sets(found: set[Any], labelled: set[Any]) -> float:
+    return 2 * len(found & labelled) / max(len(found) + len(labelled), 1)
+
+
+def relation_f1(debates: Sequence[Taught], found: Sequence[Sequence[Relation]]) -> float:
     """Source, target and label must all be right. Every annotated relation counts, however far."""
-    right = predicted = annotated = 0
-    for debate, relations in zip(debates, found, strict=True):
-        right += sum(debate.relations.get((r.source, r.target)) == r.label for r in relations)
-        predicted += len(relations)
-        annotated += len(debate.relations)
-    return 2 * right / max(predicted + annotated, 1)
+    return _f1_of_sets(
+        {(n, (r.source, r.target), r.label) for n, each in enumerate(found) for r in each},
+        {(n, *link) for n, each in enumerate(debates) for link in (each.relations or {}).items()},
+    )
+
+
+def denial_f1(debates: Sequence[Taught], found: Sequence[Sequence[Relation]]) -> float:
+    """Of the attacks on another speaker's earlier sentence, against the model-labelled denials."""
+    attacks = {
+        (n, r.source, r.target)
+        for n, (debate, each) in enumerate(zip(debates, found, strict=True))
+        for r in each
+        if r.label == "attack"
+        and r.source > r.target
+        and debate.sentences[r.source].speaker != debate.sentences[r.target].speaker
+    }
+    labelled = {
+        (n, seq, target)
+        for n, debate in enumerate(debates)
+        for seq, labels in enumerate(debate.labels)
+        for target in labels.denies or ()
+    }
+    return _f1_of_sets(attacks, labelled)
+
+
+def hours_of(sentences: Sequence[Sentence]) -> float:
+    return sum(len(each.text.split()) for each in sentences) / WORDS_PER_SECOND / 3600
+
+
+def flag_runs(speakers: Array, flagged: Array) -> Array:
+    """Each sentence's count of the flags so far. A flag is a run of one speaker's sentences."""
+    continued = np.r_[False, flagged[:-1] & (speakers[1:] == speakers[:-1])]
+    return np.cumsum(flagged & ~continued)

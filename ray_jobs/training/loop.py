@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 Batch = TypeVar("Batch")
 Item = TypeVar("Item")
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-_CHECKPOINT_STEPS = 25
+_CHECKPOINT_STEPS = 250 if DEVICE.type == "cuda" else 25
 
 
 def run_folder(work: Path, recipe: Record, examples: object) -> Path:
@@ -88,7 +88,8 @@ def fit(
         optimizer.step()
         schedule.step()
         optimizer.zero_grad()
-        progress.set_postfix(loss=f"{value.item():.3f}", refresh=False)
+        if not progress.disable:
+            progress.set_postfix(loss=f"{value.item():.3f}", refresh=False)
         if checkpoint and (step % _CHECKPOINT_STEPS == 0 or step == len(steps)):
             state = {
                 "weights": trainable,

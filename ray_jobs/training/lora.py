@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import peft
 import safetensors.numpy
 import torch
@@ -18,12 +19,14 @@ from debatewatch.ray_jobs.training.loop import Batch, fit
 from debatewatch.ray_jobs.training.recipe import Adaptation
 
 
-def _encoder(name: str, **options: str) -> Any:
-    config = transformers.AutoConfig.from_pretrained(name)
+def _encoder(recipe: Adaptation, **options: str) -> Any:
+    config = transformers.AutoConfig.from_pretrained(recipe.base)
+    if recipe.most_layers and recipe.most_layers < config.num_hidden_layers:
+        config.num_hidden_layers = recipe.most_layers
     # With dropout on attention, PyTorch cannot use its fused kernel on a CPU.
     config.attention_probs_dropout_prob = 0.0
     model = transformers.AutoModel.from_pretrained(
-        name, config=config, dtype=torch.float32, **options
+        recipe.base, config=config, dtype=torch.float32, **options
     )
     model.pooler = None
     return model
@@ -41,7 +44,7 @@ class Adapted(torch.nn.Module):
             for name in ("model.safetensors", "tokenizer.json"):
                 pin(recipe.base).file(name).stat()
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(recipe.base)
-            base = _encoder(recipe.base)
+            base = _encoder(recipe)
         depth, width = base.config.num_hidden_layers, base.config.hidden_size
         lowest = round(depth * (1 - recipe.adapted_share_of_layers))
         upper = [
@@ -71,7 +74,40 @@ class Adapted(torch.nn.Module):
         states = self.adapted(input_ids=tokens["input_ids"], attention_mask=mask)[0].float()
         return tokens, states, (states * mask.unsqueeze(-1)).sum(1) / mask.sum(1, keepdim=True)
 
-    def target(self, values: Sequence[Any]) -> torch.Tensor:
+    def packed_vectors(self, texts: Sequence[str]) -> torch.Tensor:
+        """Each text's mean state. Texts share rows, unseen by each other, to spare the padding."""
+        length = self.recipe.max_tokens
+        encoded = self.tokenizer(list(texts), truncation=True, max_length=length)["input_ids"]
+        rows: list[list[int]] = []
+        free: list[int] = []
+        for number in sorted(range(len(texts)), key=lambda number: -len(encoded[number])):
+            size = len(encoded[number])
+            if (row := next((n for n, room in enumerate(free) if room >= size), None)) is None:
+                row, rows, free = len(rows), [*rows, []], [*free, length]
+            rows[row].append(number)
+            free[row] -= size
+        ids, positions, owners = np.zeros((3, len(rows), length), np.int64)
+        owners[:] = len(texts)
+        for row, numbers in enumerate(rows):
+            used = length - free[row]
+            ids[row, :used] = [token for number in numbers for token in encoded[number]]
+            positions[row, :used] = [n for number in numbers for n in range(len(encoded[number]))]
+            owners[row, :used] = [number for number in numbers for _ in encoded[number]]
+        owner = self.target(owners)
+        # RoBERTa's positions begin after its padding token's.
+        first = getattr(self.adapted.embeddings, "padding_idx", -1) + 1
+        states = self.adapted(
+            input_ids=self.target(ids),
+            position_ids=self.target(positions + first),
+            token_type_ids=torch.zeros_like(owner),
+            attention_mask=(owner[:, :, None] == owner[:, None, :])[:, None],
+        )[0].float()
+        sums = states.new_zeros(len(texts) + 1, states.shape[-1])
+        sums = sums.index_add(0, owner.flatten(), states.flatten(0, 1))
+        means: torch.Tensor = sums[:-1] / self.target([[len(each)] for each in encoded])
+        return means
+
+    def target(self, values: Any) -> torch.Tensor:
         return torch.tensor(values, device=self.adapted.device)
 
     def fit(
@@ -83,7 +119,7 @@ class Adapted(torch.nn.Module):
 
     def save_encoder(self, folder: Path) -> None:
         name = self.recipe.base
-        base = _encoder(name, attn_implementation="eager")
+        base = _encoder(self.recipe, attn_implementation="eager")
         export_graph(base, pin(name), self.recipe.max_tokens, folder)
         adapter = peft.get_peft_model_state_dict(self.adapted)
         halved = {key: weight.half().numpy() for key, weight in adapter.items()}

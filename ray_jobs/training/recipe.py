@@ -4,6 +4,19 @@ from pydantic import Field
 
 from debatewatch.core.records import Record
 
+_LOSS_WEIGHTS = {
+    "priority": 2.0,
+    "strength": 0.3,
+    "fallacious": 0.5,
+    "styled": 1.0,
+    "checkable": 0.2,
+    "claim": 0.1,
+    "premise": 0.1,
+    "types": 0.5,
+    "relations": 0.2,
+    "denials": 0.3,
+}
+
 
 class Adaptation(Record):
     base: str = "FacebookAI/roberta-base"
@@ -11,6 +24,8 @@ class Adaptation(Record):
     learning_rate: float = 4e-4
     batch_size: int = 24
     max_tokens: int = 96
+    # A pass takes as long as its layers, and the top ones matter least.
+    most_layers: int | None = None
     lora_rank: int = 16
     # Adapting only the upper layers stops back-propagation early, which saves time on a CPU.
     adapted_share_of_layers: float = 0.75
@@ -19,11 +34,24 @@ class Adaptation(Record):
 
 
 class Recipe(Adaptation):
-    negatives_per_positive: int = 3
-    outside_corpora: bool = True
-    # Appeals to emotion are over half of the labels, and would otherwise swallow the rare types.
+    """`batch_size` counts sentences, and `weights` are those of each kind of label."""
+
+    epochs: int = Field(default=4, ge=1)
+    learning_rate: float = 6e-4
+    batch_size: int = 128
+    lora_rank: int = 32
+    adapted_share_of_layers: float = 1.0
+    context_layers: int = 2
+    weights: dict[str, float] = _LOSS_WEIGHTS
+    # Appeals to emotion are over half of the corpus's labels, and would swallow its rare types.
     prior_damping: float = 0.5
-    relation_debates: int = Field(default=10, ge=1)
+    # The primary debates, and the model-written exchanges.
+    beyond_the_archive: bool = True
+    # A user's labels are few, so each epoch sees them this often.
+    own_repeats: int = 3
+    written_offset: float = 0.7
+    # At 1, the labels blame each party as often. At 0 they are left as they are.
+    party_balance: float = 0.5
 
 
 class RetrieverRecipe(Record):

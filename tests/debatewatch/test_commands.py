@@ -1,21 +1,22 @@
 import csv
-import dataclasses
 import datetime
 import io
+import itertools
+import re
 import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pyarrow.parquet
 import pytest
-import safetensors.numpy
 
 import debatewatch
 from debatewatch.cli.train import promote
+from debatewatch.core.corpora import taught
 from debatewatch.core.corpora.elecdeb_labels import load_debate
-from debatewatch.core.models.detector import SHIPPED_MODEL
-from debatewatch.core.models.heads import HEADS_FILE
+from debatewatch.core.models.detector import SHIPPED_MODEL, Calibration, DetectorManifest
 from debatewatch.settings import load_settings
 from tests.support import DEMO, DEMO_DATE, wait_until
 
@@ -25,13 +26,10 @@ HOSTILE = 'ROE: =SUM(A1) is a <script>alert(1)</script> disgrace, a "total" disa
 
 def test_a_result_has_the_documented_fields(demo_results):
     assert [result["seq"] for result in demo_results] == list(range(47))
-    assert (
-        list(demo_results[0])
-        == (
-            "version debate seq speaker start text probability flagged flag_start type "
-            "type_probabilities relations evidence evidence_status explanation model kb"
-        ).split()
-    )
+    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text("utf-8")
+    rows = manual.partition("## The result")[2].partition("\n## ")[0].splitlines()
+    named = (re.findall(r"`(\w+)`", row.split("|")[1]) for row in rows if row.startswith("| `"))
+    assert set(demo_results[0]) == set(itertools.chain.from_iterable(named))
     assert any(result["relations"] for result in demo_results)
     assert all(result["flagged"] == (result["flag_start"] is not None) for result in demo_results)
     assert any(result["flag_start"] == result["seq"] - 1 for result in demo_results)
@@ -123,21 +121,16 @@ print(os.environ["ORT_DISABLE_TELEMETRY"])
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n1\n"
 
 
-def test_a_model_is_promoted_only_if_dev_is_no_worse(archive, tmp_path, monkeypatch):
-    from debatewatch.ray_jobs.evaluation import live
-
-    dev = load_debate(archive, datetime.date(2020, 10, 7))
-    fallacies = {seq: each for seq, each in dev.fallacies.items() if seq < 100}
-    opening = dataclasses.replace(
-        dev, sentences=dev.sentences[:100], labelled=100, fallacies=fallacies
-    )
-    monkeypatch.setattr(live, "load_split", lambda *_: [opening])
+def test_a_model_is_promoted_unless_dev_is_clearly_worse(archive, tmp_path, monkeypatch):
+    dev = taught.taught_debate(load_debate(archive, datetime.date(2020, 10, 7)))
+    opening = taught.Taught("dev", dev.sentences[:200], dev.labels[:200])
+    monkeypatch.setattr(taught, "archived", lambda *_: [opening])
     monkeypatch.setenv("DEBATEWATCH_DATA", str(archive.data))
     monkeypatch.setenv("DEBATEWATCH_HOME", str(tmp_path / "home"))
     worse = shutil.copytree(SHIPPED_MODEL, tmp_path / "worse")
-    heads = safetensors.numpy.load_file(worse / HEADS_FILE)
-    heads["calibration.weight"] = -heads["calibration.weight"]
-    safetensors.numpy.save_file(heads, worse / HEADS_FILE)
+    manifest = DetectorManifest.load(worse)
+    backwards = dict.fromkeys(manifest.calibrations, Calibration(weights={"priority": -1}))
+    manifest.model_copy(update={"calibrations": backwards}).save(worse)
 
     with pytest.raises(debatewatch.DebatewatchError, match="Not promoted"):
         promote.callback(worse, None)

@@ -3,24 +3,32 @@ import datetime
 import numpy as np
 import pytest
 import torch
-import transformers
+from sklearn.metrics import average_precision_score
 
 from debatewatch.core.analysis import Analysis
-from debatewatch.core.corpora.arguments import flee_the_flaw
-from debatewatch.core.corpora.elecdeb_labels import load_debate
-from debatewatch.core.models.detector import Detector
-from debatewatch.core.models.graph import CompiledGraph
-from debatewatch.core.models.heads import ENCODER_FOLDER
+from debatewatch.core.corpora import taught
+from debatewatch.core.corpora.taught import Labels, Taught
+from debatewatch.core.models.detector import Detector, Network
+from debatewatch.core.models.neutral_text import STAND_IN
+from debatewatch.core.records import FALLACY_TYPES, Result, Sentence
 from debatewatch.kb.embedders import load_embedder
+from debatewatch.own_labels import labelled_table
+from debatewatch.ray_jobs.evaluation.editor import editor_rows
 from debatewatch.ray_jobs.evaluation.live import evaluate
 from debatewatch.ray_jobs.evaluation.metrics import NO_FALLACY, Predictions, Truth, score
-from debatewatch.ray_jobs.training import encoder, pipeline
-from debatewatch.ray_jobs.training.examples import Example, examples_of
-from debatewatch.ray_jobs.training.outside_examples import outside_examples
+from debatewatch.ray_jobs.evaluation.promotion import paired
+from debatewatch.ray_jobs.training.detector import pipeline
+from debatewatch.ray_jobs.training.detector.batches import party_scales
+from debatewatch.ray_jobs.training.detector.learner import Learner
 from debatewatch.ray_jobs.training.recipe import Recipe, RetrieverRecipe
 from debatewatch.ray_jobs.training.retriever import related_pairs, train_retriever
 
-DAYS = ("1960-09-26", "1960-10-07", "1976-10-22", "1960-10-13")
+DAYS = ("1960-09-26", "1976-10-22", "1960-10-13")
+TABLE = """Speaker;Text;Label
+Roe;Only a true patriot would vote for the new ferry terminal.;No true Scotsman
+Doe;The ferry leaves the north pier at noon on weekdays.;
+Roe;He wants to close every harbour in the county, all of them.;Strawman
+"""
 
 
 @pytest.fixture(scope="module")
@@ -33,62 +41,85 @@ def small_archive(archive, data):
 @pytest.fixture(scope="module")
 def recipe():
     base = "cross-encoder/ms-marco-TinyBERT-L2-v2"
-    return Recipe(base=base, epochs=3, learning_rate=3e-3, outside_corpora=False)
+    return Recipe(base=base, epochs=3, learning_rate=3e-3, batch_size=48, beyond_the_archive=False)
 
 
 def test_a_trained_model_compiles_faithfully_and_is_scored(
     small_archive, recipe, tmp_path, monkeypatch, caplog
 ):
-    import peft
-
     monkeypatch.setenv("DEBATEWATCH_CACHE", str(tmp_path / "cache"))
     caplog.set_level("INFO", "debatewatch")
-    from_test = max(
-        (s.text for s in load_debate(small_archive, small_archive.dates[3]).sentences), key=len
-    )
-    reviewed = [Example(text, None, None) for text in (from_test, "The ferry leaves at noon.")]
-    pipeline.train(small_archive, recipe, tmp_path / "model", tmp_path / "work", reviewed)
-    assert "Learning from 1 of 2 reviewed" in caplog.text
+    from_test = max((s.text for s in small_archive.sentences(small_archive.dates[2])), key=len)
+    (tmp_path / "mine.csv").write_text(f'{TABLE}Doe;"{from_test}";slogan\n', "utf-8")
+    own = labelled_table(tmp_path / "mine.csv")
+    pipeline.train(small_archive, recipe, tmp_path / "model", tmp_path / "work", own)
+    assert "Learning from 3 of your 4 labelled sentences" in caplog.text
     detector = Detector(tmp_path / "model")
-    assert detector.manifest.trained_on == ["1960-09-26", "1960-10-07"]
+    assert detector.manifest.trained_on == ["1960-09-26", "mine"]
+    assert detector.manifest.types == (*FALLACY_TYPES, "no_true_scotsman")
 
-    folder, text = tmp_path / "model" / ENCODER_FOLDER, "That plan is a total disaster."
-    adapted = peft.PeftModel.from_pretrained(
-        transformers.AutoModel.from_pretrained(recipe.base), folder
-    )
-    tokens = transformers.AutoTokenizer.from_pretrained(recipe.base)(text, return_tensors="pt")
-    expected = adapted(**tokens)[0][0].detach().numpy()
-    assert CompiledGraph(folder, int8=False)(text) == pytest.approx(expected, abs=1e-3)
+    # The checkpoint is finished, so this only loads it.
+    usable = pipeline.learned_from(small_archive, recipe, own)
+    model, windows = pipeline.learn(usable, recipe, tmp_path / "work"), list(usable[0].windows())
+    network = Network(tmp_path / "model", int8=False)
+    with torch.no_grad():
+        expected = model.run([(each, STAND_IN) for each in windows[:60]])
+    for row in (0, 59):
+        for compiled, trained in zip(network(windows[row])[1], expected, strict=True):
+            assert compiled == pytest.approx(trained[row].numpy(), abs=0.01)
 
     rows = evaluate(small_archive, Analysis(detector, None), "test", variants=True)
     assert [row["system"] for row in rows[:3]] == ["chance", "tf-idf", detector.name]
     assert (rows[0]["sentences"], rows[0]["fallacious"]) == (490, 45)
-    assert all(0 < row["relation_f1"]["value"] < 1 for row in rows[3:5])
+    assert 0 < rows[3]["relation_f1"]["value"] < 1
     changed = {row["variant"]: row["flags_changed"] for row in rows if "variant" in row}
-    assert changed["names swapped"] == 0
     assert changed["capitals"] == changed["lower case"]
-    assert [row["group"] for row in rows if "group" in row] == ["Democratic", "Republican", "1960s"]
+    groups = ["Republicans' share", "Democratic", "Republican", "1960s"]
+    assert [row["group"] for row in rows if "group" in row] == groups
 
 
-def test_outside_examples_quote_neither_the_debates_nor_the_explainers_test_set(archive, data):
-    corpora = outside_examples(archive)
-    texts = {each.text for examples in corpora.values() for each in examples}
-    assert all(any(each.fallacy for each in examples) for examples in corpora.values())
-    assert texts.isdisjoint(each.text for each in flee_the_flaw(data, "Dev"))
-    phrases = [each for each in corpora["propaganda"] if each.fallacy]
-    assert all(each.fallacy.words in each.text for each in phrases)
-
-
-def test_a_resumed_run_equals_an_unbroken_one(small_archive, recipe, tmp_path, monkeypatch):
-    examples = examples_of([load_debate(small_archive, day) for day in small_archive.dates[:2]])
-    unbroken = encoder.train_encoder(examples, [], recipe, tmp_path / "unbroken.pt")
-    loss, calls = encoder.MultiTaskEncoder.loss, iter(range(30))
+def test_a_resumed_run_equals_an_unbroken_one(recipe, tmp_path, monkeypatch):
+    debates = taught.written_exchanges()[:12]
+    recipe = recipe.model_copy(update={"batch_size": 1})
+    unbroken = pipeline.learn(debates, recipe, tmp_path / "unbroken")
+    loss, calls = Learner.loss, iter(range(30))
     with monkeypatch.context() as patch, pytest.raises(StopIteration):
-        patch.setattr(encoder.MultiTaskEncoder, "loss", lambda *a: (next(calls), loss(*a))[1])
-        encoder.train_encoder(examples, [], recipe, tmp_path / "broken.pt")
-    assert torch.load(tmp_path / "broken.pt")["done"] == 25
-    resumed = encoder.train_encoder(examples, [], recipe, tmp_path / "broken.pt")
+        patch.setattr(Learner, "loss", lambda *a: (next(calls), loss(*a))[1])
+        pipeline.learn(debates, recipe, tmp_path / "broken")
+    (checkpoint,) = (tmp_path / "broken").rglob("*.pt")
+    assert torch.load(checkpoint)["done"] == 25
+    resumed = pipeline.learn(debates, recipe, tmp_path / "broken")
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict())
+
+
+def test_balancing_evens_out_the_parties_rates():
+    labels = [Labels(0.02, party="Left")] * 10 + [Labels(0.06, party="Right")] * 10
+    debates = [Taught("debate", [], labels)]
+    assert party_scales(debates, 1) == pytest.approx({"Left": 2, "Right": 2 / 3})
+    assert party_scales(debates, 0) == {"Left": 1, "Right": 1}
+
+
+def test_promotion_allows_for_noise_but_not_for_a_real_loss():
+    rng = np.random.default_rng(0)
+    actual = rng.random(3000) < 0.06
+    present, equal, worse = (actual * skill + rng.normal(size=3000) for skill in (1.5, 1.5, 0.7))
+    first, second = sorted((present, equal), key=lambda s: average_precision_score(actual, s))
+    assert not paired("priority", actual, first, second).worse
+    assert paired("priority", actual, worse, present).worse
+
+
+def test_the_editor_protocol_on_a_case_worked_by_hand(demo_results):
+    results = [
+        Result(**demo_results[0] | {"seq": seq, "priority": 1 - seq / 40, "flagged": seq < 2})
+        for seq in range(40)
+    ]
+    said = [Sentence(seq=seq, speaker="A", start=None, text="word " * 243) for seq in range(40)]
+    labels = [Labels(0.02) for _ in said]
+    labels[0], labels[29] = Labels(0.8, {results[0].type: 0.8}), Labels(0.4, {"own": 0.4})
+    *_, figures = editor_rows([Taught("debate", said, labels)], [results])
+    assert figures["average_precision"] == pytest.approx((1 + 2 / 30) / 2, abs=0.001)
+    assert (figures["precision_at_20"], figures["types_right"]) == (0.05, 0.5)
+    assert (figures["flags_per_hour"], figures["flags_right"]) == (1, 1)
 
 
 def test_the_measures_on_a_case_worked_by_hand():

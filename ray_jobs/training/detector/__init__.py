@@ -1,0 +1,1 @@
+"""`debatewatch train`: the detector, from labelled debates to a model's folder."""
