@@ -18,7 +18,7 @@ from debatewatch.core.dates import parse_day
 from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.folders import cache_folder
 from debatewatch.core.records import Sentence
-from debatewatch.core.transcripts.reader import ReadOptions, read_file
+from debatewatch.core.transcripts.reader import ReadOptions, file_bytes, read_transcript
 
 LABELS = Path(__file__).with_name("labels")
 # An editor would probably write up a sentence with this chance.
@@ -100,7 +100,8 @@ class Judgement(NamedTuple):
 
 def transcript_sentences(debate: str, data: Path | None) -> list[Sentence]:
     file = (PRIMARY_DEBATES | EDITOR_DEV)[debate].fetched(data)
-    return list(read_file(file, ReadOptions(date=parse_day(debate))).sentences())
+    options = ReadOptions(date=parse_day(debate))
+    return list(read_transcript(file.name, file_bytes(file), options).sentences())
 
 
 def key_of(text: str) -> str:
