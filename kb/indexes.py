@@ -24,7 +24,8 @@ def open_index(location: Location, version: str | None = None) -> Index:
     if location.server:
         if not (milvus := location.connect()).exists:
             raise EvidenceUnavailableError(
-                "The Milvus server holds no knowledge base. Run: debatewatch kb build --starter"
+                "The Milvus server holds no knowledge base. Run: debatewatch kb collect --for "
+                "DATE --country COUNTRY"
             )
         return milvus
     if snapshot := location.shelf.open(version):
@@ -34,7 +35,7 @@ def open_index(location: Location, version: str | None = None) -> Index:
                 *(version, snapshot.version),
             )
         return snapshot
-    if built := sorted(path.name for path in location.folder.glob("snapshots/*")):
+    if built := location.local_indexes:
         raise DebatewatchError(
             f"The knowledge base has no index for the embedder {location.embedder!r}, only "
             f"{', '.join(built)}. Set DEBATEWATCH_EMBEDDER, or run: debatewatch kb build"

@@ -32,9 +32,14 @@ class Location:
         return self.folder / "origins" / f"{index_name(self.embedder)}{server}"
 
     @property
+    def local_indexes(self) -> list[str]:
+        """The embedders that have a snapshot. A build that failed leaves only their folder."""
+        return sorted({path.parent.name for path in self.folder.glob("snapshots/*/[0-9]*")})
+
+    @property
     def only_starter(self) -> bool:
         """No knowledge base has been built here, so evidence comes from the starter."""
-        return not self.server and not any(self.folder.glob("snapshots/*/[0-9]*"))
+        return not self.server and not self.local_indexes
 
     def connect(self, *, building: bool = False) -> "MilvusIndex":
         # Local readers never need pymilvus, which is slow to import.

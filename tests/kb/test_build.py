@@ -93,6 +93,13 @@ def test_builds_add_and_update_and_drop_only_when_told(tmp_path, caplog):
     assert texts(location) == ["Six.", "Uno."]
 
 
+def test_until_a_build_has_finished_readers_get_the_starter_and_are_told(tmp_path, caplog):
+    (tmp_path / "snapshots/static").mkdir(parents=True)
+    caplog.set_level("INFO", "debatewatch")
+    assert set(open_index(Location(tmp_path)).keys().values()) == {"addresses", "definitions"}
+    assert caplog.text.count("kb collect --for") == 1
+
+
 def test_a_repeated_id_is_refused_before_anything_is_written(tmp_path):
     with pytest.raises(DebatewatchError, match="'a'"):
         build(Location(tmp_path), [note("a", "One."), note("a", "Two.")])
