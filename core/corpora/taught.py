@@ -91,7 +91,8 @@ def taught_debate(debate: LabelledDebate) -> Taught:
         each.party = party_of(debate.date, sentence.speaker)
         if sentence.seq < debate.labelled:
             fallacy = debate.fallacies.get(sentence.seq)
-            each.fallacious, each.corpus_type = fallacy is not None, fallacy and fallacy.type
+            each.fallacious = fallacy is not None
+            each.corpus_type = fallacy.type if fallacy else None
         if debate.argued:
             each.components = debate.components.get(sentence.seq, set())
     relations = debate.relations if debate.argued else None
@@ -123,7 +124,7 @@ def editor_dev(archive: Archive) -> list[Taught]:
 def _exchange(name: str, lines: Sequence[str]) -> Taught:
     """A line's marks are `{percent type}`, `{fact}`, `{#n}` and `{denies n}`."""
     sentences, labels, speaker = [], [], "M"
-    anchors = collections.defaultdict(set)
+    anchors = collections.defaultdict[str, set[int]](set)
     for seq, line in enumerate(lines):
         match = _WRITTEN_LINE.fullmatch(line.strip())
         assert match is not None

@@ -61,7 +61,7 @@ def editor_rows(debates: Sequence[Taught], results: Results) -> list[dict[str, A
         if any((each.priority or 0) >= POSITIVE for each in debate.labels)
     }
     measures = next(iter(rows.values()), {})
-    means = {name: np.mean([row[name] for row in rows.values()]) for name in measures}
+    means = {name: float(np.mean([row[name] for row in rows.values()])) for name in measures}
     rows["all"] = {**means, **_pooled(debates, results)}
     return [
         {"protocol": "editor", "debate": name} | {k: round(float(v), 3) for k, v in row.items()}

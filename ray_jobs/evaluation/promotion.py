@@ -60,7 +60,7 @@ def paired(score: str, actual: Array, new: Array, present: Array) -> Comparison:
         return [average_precision_score(actual, s, sample_weight=weights) for s in (new, present)]
 
     draws = (rng.multinomial(count, [1 / count] * count)[blocks] for _ in range(_RESAMPLES))
-    gains = [np.subtract(*both(weights)) for weights in draws if weights[actual].any()]
+    gains = [-np.diff(both(weights)) for weights in draws if weights[actual].any()]
     return Comparison(score, *both(), *np.quantile(gains, [0.025, 0.975]))
 
 

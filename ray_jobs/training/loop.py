@@ -46,7 +46,7 @@ def batched_by_length(
 def has_bf16() -> bool:
     """Hardware without bf16 instructions would emulate them, more slowly than it runs fp32."""
     if DEVICE.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
