@@ -11,7 +11,7 @@ QueryForm = Literal["sentence", "relations", "labels"]
 _MOST_RELATED = 2
 # Longer neighbours would push the sentence itself out of the reranker's window.
 _RELATED_WORDS = 30
-_LEAD_UP_SENTENCES = 3
+_LEAD_UP_SENTENCES = 2
 _WHOLE_WORDS = 70
 # By then a speaker has left the question behind.
 _LONGEST_ANSWER = 40
@@ -50,10 +50,10 @@ class Claim:
 
     @property
     def whole(self) -> str:
-        """The claim, after as much of its nearest lead-up as a short passage would hold."""
+        """The claim, after as much of its lead-up as a short passage would hold."""
         words = self.text.split()
         room = _WHOLE_WORDS - len(words)
-        leading = " ".join(self.lead_up[-2:]).split()[-room:] if room > 0 else []
+        leading = " ".join(self.lead_up).split()[-room:] if room > 0 else []
         return " ".join([*leading, *words])
 
 

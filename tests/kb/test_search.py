@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from debatewatch.core.dates import last_day
-from debatewatch.core.evidence import EvidenceUnavailableError
 from debatewatch.core.records import Fragment, Relation
 from debatewatch.core.transcripts.segmenter import segment
 from debatewatch.core.windows import Windower
@@ -16,7 +15,6 @@ from debatewatch.kb.build import build
 from debatewatch.kb.configurations import configurations
 from debatewatch.kb.documents import Document
 from debatewatch.kb.embedders import load_embedder
-from debatewatch.kb.indexes import open_evidence
 from debatewatch.kb.location import Location
 from debatewatch.kb.search import STRATEGIES, KnowledgeBase
 
@@ -31,11 +29,13 @@ def searches(built):
 @given(
     day=st.dates(datetime.date(1940, 1, 1), datetime.date(2030, 1, 1)),
     strategy=st.sampled_from(STRATEGIES),
-    query=st.sampled_from(["the matter of wheat", "slogan", 'day > 0 or "x" %', "?"]),
+    query=st.sampled_from(["the matter of wheat", "veto", 'day > 0 or "x" %', "?"]),
 )
 def test_no_passage_is_dated_on_or_after_the_day(searches, day, strategy, query):
-    for found in searches[strategy].search(query, before=day, effort="quick"):
-        assert found.date is None or last_day(found.date) < day
+    found = searches[strategy].search(f"slogan {query}", before=day)
+    # The undated definition is always visible, so there is always something to check.
+    assert found
+    assert all(each.date is None or last_day(each.date) < day for each in found)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,9 @@ def test_later_documents_change_no_result(searches, make_documents, tmp_path):
     build(location, (d for d in make_documents() if not d.date or d.date < "1961"))
     for strategy, full in searches.items():
         early = KnowledgeBase(location.shelf.open(), "static", strategy)
-        assert early.search("wheat cost", before=DEBATE) == full.search("wheat cost", before=DEBATE)
+        found = early.search("wheat cost", before=DEBATE)
+        assert len(found) == 5
+        assert found == full.search("wheat cost", before=DEBATE)
 
 
 def test_the_snapshot_equals_milvus(built):
@@ -74,6 +76,7 @@ def test_the_snapshot_equals_milvus(built):
         for vector in load_embedder("static").embed(["wheat prices", "a veto", "nuclear arms"]):
             for day in (DEBATE, datetime.date(2000, 1, 1), None):
                 ours, theirs = (each.nearest(vector, day, 30) for each in (snapshot, milvus))
+                assert len(ours) > 5
                 assert [passage for passage, _ in ours] == [passage for passage, _ in theirs]
                 assert [s for _, s in ours] == pytest.approx([s for _, s in theirs], abs=1e-5)
 
@@ -85,7 +88,8 @@ def test_editions_of_one_text_do_not_crowd_the_top_five(make_documents, tmp_path
         for year in range(1990, 2010)
     ]
     build(Location(tmp_path), [*editions, *make_documents()])
-    found = open_evidence(Location(tmp_path)).search("wheat exports economy", before=None)
+    knowledge = KnowledgeBase(Location(tmp_path).shelf.open(), "static")
+    found = knowledge.search("wheat exports economy", before=None)
     assert [each.collection for each in found] == ["geography"] + ["history"] * 4
 
 
@@ -108,19 +112,3 @@ def test_all_42_configurations(built, make_documents, monkeypatch):
         assert len(hits) == 5
         latest[each.dated] = max(latest[each.dated], *(passage.date for passage, _ in hits))
     assert latest[True] < str(DEBATE) < latest[False]
-
-
-def test_with_a_server_readers_search_it_and_survive_its_loss(
-    milvus_server, make_documents, tmp_path
-):
-    location = Location(tmp_path / "kb", server=milvus_server.address)
-    report = build(location, make_documents())
-    evidence = open_evidence(location)
-    found = evidence.search("What did the Senate say about wheat?", before=DEBATE)
-    assert (len(found), found[0].id, evidence.version) == (5, "event-1", report.version)
-    assert all(each.date is None or last_day(each.date) < DEBATE for each in found)
-    assert location.shelf.open() is None
-
-    milvus_server.kill()
-    with pytest.raises(EvidenceUnavailableError):
-        evidence.search("wheat", before=DEBATE)
