@@ -9,6 +9,7 @@ from typing import Literal
 
 import more_itertools
 
+from debatewatch.core.records import queue_score
 from debatewatch.desk import reviews
 from debatewatch.desk.lines import Line, lines_between
 from debatewatch.desk.reviews import Decision, Review
@@ -41,6 +42,11 @@ class Flag:
     @property
     def strongest(self) -> Line:
         return max(self.lines, key=lambda line: line.priority)
+
+    @property
+    def score(self) -> float:
+        """Its place in the queue, which a second reading moves."""
+        return queue_score(self.strongest.priority, self.strongest.second_score)
 
     @property
     def state(self) -> Decision | Literal["changed"]:
@@ -128,7 +134,7 @@ def _reviewed(database: Database, debate: str, free: dict[int, Line]) -> list[Fl
     for review in lost:
         # A re-analysis may simply not have reached it yet.
         progress = health(database, debate)
-        reached = progress.state != "running" or progress.analysed > review.seq + len(review.quote)
+        reached = progress.state != "running" or progress.analysed >= review.seq + len(review.quote)
         if reached and (lines := _likest(review, list(free.values()))):
             found.append(Flag(tuple(free.pop(line.seq) for line in lines), review, changed=True))
     return found
@@ -147,7 +153,7 @@ def flags(database: Database, debate: str) -> list[Flag]:
         lambda one, other: one.flag_start != other.flag_start or one.seq + 1 != other.seq,
     )
     found += (Flag(tuple(run)) for run in runs)
-    return sorted(found, key=lambda flag: (not flag.changed, -flag.strongest.priority, flag.seq))
+    return sorted(found, key=lambda flag: (not flag.changed, -flag.score, flag.seq))
 
 
 def flag_over(database: Database, debate: str, seqs: range) -> Flag | None:

@@ -30,6 +30,7 @@ class Line(NamedTuple):
     checkable: float | None
     flag_start: int | None
     type: str
+    second_score: float | None = None
 
 
 def _in_role(line: Line, role: Role, threshold: float | None) -> Line:
@@ -46,8 +47,9 @@ def lines_between(
 ) -> list[Line]:
     rows = database.query(
         """SELECT speaker, seq, role, start, "end", text, probability, priority, checkable,
-            flag_start, type
-        FROM results WHERE debate = ? AND seq BETWEEN ? AND ? ORDER BY seq""",
+            flag_start, type, second_score
+        FROM results LEFT JOIN second_readings USING (id)
+        WHERE debate = ? AND seq BETWEEN ? AND ? ORDER BY seq""",
         *(debate, first, last),
     )
     # Read second, so that it knows every speaker in the rows of a debate that is still running.

@@ -88,7 +88,7 @@ def _slotted(text: str, explanation: Explanation | None) -> Iterator[tuple[str, 
         for slot in sorted(places, key=places.__getitem__):
             if places[slot] >= position:
                 yield text[position : places[slot]], None
-                yield explanation.slots[slot], meanings[slot]
+                yield explanation.slots[slot], meanings.get(slot, slot)
                 position = places[slot] + len(explanation.slots[slot])
     yield text[position:], None
 

@@ -1,5 +1,7 @@
 """The Live, Names and Publish pages, as editors use them."""
 
+import json
+
 from playwright.sync_api import expect
 
 from debatewatch.desk import people
@@ -228,6 +230,18 @@ def test_claims_and_each_kind_of_evidence_are_told_apart(served, editor):
     shows(page, ".grounds", "Not searched")
     shows(page, ".grounds", "kb collect --for 2020-01-01")
     assert box(page, "Type").locator("option").count() == 11
+    reading = {"model": "m-1", "score": 0.2, "type": None, "template": None, "slots": {}}
+    reading |= {
+        "text": "It answers.",
+        "passages": [],
+        "rejected": [],
+        "tokens_in": 1,
+        "tokens_out": 1,
+    }
+    sql = "INSERT INTO second_readings SELECT id, 0.2, ? FROM results WHERE text LIKE '%boats.'"
+    served.database.query(sql, json.dumps(reading))
+    shows(page, ".second", "It answers. Written by the language model m-1")
+    shows(page, ".queued", "40% evasion")
     button(page, "Claims 3").click()
     expect(page.locator(".queued .clipped")).to_have_text([said[seq][1] for seq in (2, 1, 3)])
     page.get_by_text("checked: False").click()
