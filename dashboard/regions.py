@@ -8,7 +8,8 @@ import itertools
 from collections.abc import Callable, Iterator
 from typing import get_args
 
-from debatewatch.core.records import CONTEXT_SENTENCES, Role
+from debatewatch.core.records import ASKING_ROLES, CONTEXT_SENTENCES, Role
+from debatewatch.core.transcripts.people import look_alike
 from debatewatch.dashboard.screen import Screen
 from debatewatch.dashboard.services import knowledge_advice, store
 from debatewatch.desk import people, sample
@@ -107,8 +108,9 @@ def _published(screen: Screen) -> Rows:
 def _names(screen: Screen) -> Rows:
     present = people.company(store(), screen.debate).people
     for person in present:
+        alike = [each for each in present if look_alike(person.speaker, each.speaker)]
         # The count changes with each sentence, and must not redraw the boxes.
-        yield f"count {person.labels[0]}", macro("names.html", "count")(person, [])
+        yield f"count {person.labels[0]}", macro("names.html", "count")(person, alike)
         yield person.labels[0], macro("names.html", "form")(person, get_args(Role))
     yield "history", macro("names.html", "history")(people.corrections(store(), screen.debate))
 
@@ -127,6 +129,11 @@ def _sample(screen: Screen) -> Rows:
     yield "progress", macro("sample.html", "progress")(drawn, *sizes)
     for seq in [each.seq for each in drawn if not each.answered and each.seq in lines][:1]:
         before = [x for x in screen.lines if seq - CONTEXT_SENTENCES <= x.seq < seq]
+        # An evasion cannot be judged without the question, however long ago it was put.
+        asked = [
+            x for x in screen.lines if x.seq < seq and x.role in ASKING_ROLES and "?" in x.text
+        ]
+        before = [x for x in asked[-1:] if x not in before] + before
         after = [lines[seq + 1]] if seq + 1 in lines else []
         yield "asked", macro("sample.html", "question")(lines[seq], before, after, screen.types)
     answered = [each for each in drawn if each.answered and each.seq in lines]

@@ -1,7 +1,7 @@
 """Replays that the dashboard starts. Each has a process of its own."""
 
 import dataclasses
-import datetime
+import re
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -9,20 +9,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.transcripts.reader import ReadOptions
 
 MOST_AT_ONCE = 3
 
 
 @dataclass(frozen=True)
 class ReplayRequest:
-    """`source` is a file or an archived debate's date, and `debate` picks one from a table."""
+    """`source` is a file, or an archived debate's date."""
 
     id: str
     source: str
-    date: datetime.date
+    reading: ReadOptions
     speed: str
     replace: bool
-    debate: str
 
 
 # Starts the replay, which writes what it has to say to that file.
@@ -40,8 +40,10 @@ class Replay:
 
     @property
     def last_words(self) -> str:
-        said = Path(self.folder.name, "log").read_text("utf-8", "replace").strip()
-        return said.splitlines()[-1] if said else "Starting."
+        """Less any sentence about the command line's options."""
+        said = Path(self.folder.name, "log").read_text("utf-8", "replace").strip() or "Starting."
+        sentences = re.split(r"(?<=\.) (?=[A-Z])", said.splitlines()[-1])
+        return " ".join(each for each in sentences if " --" not in each) or sentences[0]
 
 
 STARTED: dict[str, Replay] = {}

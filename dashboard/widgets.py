@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 import streamlit as st
 
 from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.transcripts.findings import ReadingError
 from debatewatch.desk.views import render
 
 
@@ -29,5 +30,7 @@ def say(text: str) -> None:
 def saying_errors() -> Iterator[None]:
     try:
         yield
+    except ReadingError as error:
+        say(f"▲ {error.problem}")
     except DebatewatchError as error:
         say(f"▲ {error}")

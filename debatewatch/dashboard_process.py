@@ -12,9 +12,17 @@ from debatewatch.monitor import Monitor
 
 def _start_replay(request: ReplayRequest, log: Path) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-P", "-m", "debatewatch", "replay", request.source]
-    command += [f"--id={request.id}", f"--date={request.date}", f"--speed={request.speed}"]
+    reading = request.reading
+    command += [f"--id={request.id}", f"--date={reading.date}", f"--speed={request.speed}"]
     command += ["--no-dashboard", *["--replace"] * request.replace]
-    command += [f"--debate={request.debate}"] if request.debate else []
+    command += [f"--debate={reading.debate}"] if reading.debate else []
+    paired = {
+        "column": reading.columns,
+        "speaker": reading.cast.renames,
+        "role": reading.cast.roles,
+    }
+    for option, pairs in paired.items():
+        command += [f"--{option}={name}={value}" for name, value in pairs.items()]
     with log.open("wb") as output:
         return subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=output)
 
