@@ -56,16 +56,15 @@ class Edits(Record):
 def _what_happened(database: Database, seen: Seen, flag: Flag | None) -> str:
     if flag is None or flag.changed:
         return "The transcript has changed here."
-    review = flag.review
-    renames = people.corrections(database, seen.debate, flag.lines[0].heard_as or "")
-    if renames and not (review and review.at > renames[-1].at):
-        editor = renames[-1].editor or "A colleague"
-        return f"{editor} has just corrected this speaker, who is now {flag.name}."
-    if review is None:
-        return "The transcript or its analysis has changed here."
-    decided = review.decision != "open" and reviews.deciding(database, review) == review
-    did = review.decision if decided else "edited"
-    return f"{review.editor or 'A colleague'} has just {did} this."
+    if (review := flag.review) and review.id != seen.review:
+        decided = review.decision != "open" and reviews.deciding(database, review) == review
+        did = review.decision if decided else "edited"
+        return f"{review.editor or 'A colleague'} has just {did} this."
+    if flag.name and flag.name != seen.called:
+        renames = people.corrections_of(database, seen.debate, flag.speaker)
+        by = f"{renames[-1].editor or 'A colleague'} has" if renames else "The transcript has"
+        return f"{by} just corrected this speaker, who is now {flag.name}."
+    return "The transcript or its analysis has changed here."
 
 
 def as_seen(database: Database, seen: Seen) -> Flag:

@@ -95,7 +95,7 @@ export class Workspace {
     if (seen) this.passed = [...this.passed.slice(-MOST_PASSED), seen.first];
     if (this.queue) sessionStorage[this.remembered] = seen?.first ?? "";
     this.highlight();
-    this.root.dispatchEvent(new Event("stale", { bubbles: true }));
+    if (seen) this.root.dispatchEvent(new Event("stale", { bubbles: true }));
   }
 
   highlight() {
@@ -128,7 +128,10 @@ export class Workspace {
       this.root.classList.toggle("behind", !this.atEnd);
       this.highlight();
     });
-    const free = this.queue?.querySelector(".queued:not(.taken, [inert])") || this.queue?.stamp === "";
-    if (free && !this.seen && !this.panel.inert && this.view === "To review") await this.open(null);
+    const idle = this.queue && !this.seen && !this.panel.inert && this.view === "To review";
+    // A queue with no stamp is being held still, and may have a free flag behind it.
+    if (idle && (!this.queue.stamp || this.queue.querySelector(".queued:not(.taken)"))) {
+      await this.open(null);
+    }
   }
 }
