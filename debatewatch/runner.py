@@ -4,8 +4,8 @@ import asyncio
 import contextlib
 import logging
 import signal
-from collections.abc import Coroutine, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from debatewatch.core.analysis import Analysis
@@ -13,13 +13,16 @@ from debatewatch.core.errors import DebatewatchError
 from debatewatch.dashboard.launcher import serving
 from debatewatch.monitor import Monitor
 from debatewatch.settings import Settings
+from debatewatch.streams.agents import Analyses, Backend, analysed_by
 from debatewatch.streams.embedded import embedded_backend
 from debatewatch.streams.feed import Source
-from debatewatch.streams.ingest import Ingest
+from debatewatch.streams.ingest import IncompleteError, Ingest
+from debatewatch.streams.kafka.cluster import Cluster
 from debatewatch.streams.listener import Listener
+from debatewatch.streams.runs import Intent, open_run, run_to_continue
 from debatewatch.streams.store import debates
 from debatewatch.streams.store.database import Database
-from debatewatch.streams.store.inputs import InputLog
+from debatewatch.streams.supervision import Supervisor
 
 log = logging.getLogger(__name__)
 
@@ -42,14 +45,18 @@ def _until_interrupted(work: Coroutine[Any, Any, object]) -> bool:
         task = asyncio.current_task()
         assert task is not None
         loop = asyncio.get_running_loop()
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in handlers:
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(task.cancel))
         await work
 
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         asyncio.run(run())
     except asyncio.CancelledError:
         return False
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
     return True
 
 
@@ -67,41 +74,54 @@ def _serving(database: Database, servers: Servers, debate: str | None) -> Iterat
         yield
 
 
-def _check_resumable(
-    database: Database, debate: debates.Debate, stored: debates.Debate, keys: Sequence[str] | None
-) -> None:
-    logged = InputLog(database, debate.id).keys()
-    if stored.date != debate.date:
-        difference = f"the date {stored.date}"
-    elif logged and stored.cast != debate.cast:
-        difference = "other speaker options"
-    elif keys is not None and logged != list(keys[: len(logged)]):
-        difference = "a different transcript"
-    else:
-        return
-    raise DebatewatchError(
-        f"The debate {debate.id!r} is already stored with {difference}. Give another --id, or add "
-        "--replace to analyse it afresh."
-    )
+@contextlib.asynccontextmanager
+async def _collecting(cluster: Cluster | None, database: Database) -> AsyncIterator[Supervisor]:
+    """With Kafka, this host consumes the results topic into its store."""
+    supervisor = Supervisor()
+    async with contextlib.AsyncExitStack() as stack:
+        if cluster:
+            from debatewatch.streams.kafka.collector import collecting
+
+            await stack.enter_async_context(collecting(cluster, database, supervisor))
+        yield supervisor
 
 
-async def _ingest(
-    settings: Settings,
-    database: Database,
-    debate: debates.Debate,
-    source: Source,
-    analysis: Analysis | None,
-    silence: float | None,
-) -> None:
-    if cluster := settings.cluster():
+async def _stay_open(cluster: Cluster | None, database: Database) -> None:
+    async with _collecting(cluster, database) as supervisor:
+        await supervisor.guard(asyncio.Event().wait())
+
+
+def _analyses(monitor: Monitor, loaded: Analysis) -> Analyses:
+    """A worker serves each debate from its own version of the knowledge base."""
+
+    def at(kb: str | None) -> Analysis:
+        same = kb is None or loaded.evidence is None or kb == loaded.evidence.version
+        return loaded if same else monitor.analysis(kb)
+
+    return at
+
+
+def _backend(
+    monitor: Monitor, database: Database, supervisor: Supervisor, analysis: Analysis | None
+) -> contextlib.AbstractAsyncContextManager[Backend]:
+    if cluster := monitor.settings.cluster():
         from debatewatch.streams.kafka.backend import kafka_backend
 
-        backend = kafka_backend(database, cluster, analysis)
-    else:
-        assert analysis is not None
-        backend = embedded_backend(database, analysis)
-    async with backend as submit:
-        await Ingest(database, debate, submit, silence).run(source)
+        return kafka_backend(cluster, supervisor, analysis and _analyses(monitor, analysis))
+    assert analysis is not None
+    return embedded_backend(database, analysis)
+
+
+def _sum_up(debate: str, health: debates.Health) -> None:
+    log.info("Finished %s: %d sentences.", debate, health.analysed)
+    if health.errors:
+        log.warning("%d inputs were skipped. List them with: debatewatch errors", health.errors)
+    if health.lacking_evidence:
+        log.warning(
+            "%d sentences lack evidence, as the knowledge base was unavailable. The same command "
+            "fills it in.",
+            health.lacking_evidence,
+        )
 
 
 def take_in(
@@ -110,75 +130,94 @@ def take_in(
     source: Source,
     servers: Servers,
     *,
+    intent: Intent = "resume",
     keys: Sequence[str] | None = None,
     silence: float | None = None,
-    afresh: bool = False,
     work: bool = True,
     backlog: bool = False,
+    on_open: Callable[[Database], object] = lambda _: None,
 ) -> bool:
-    """Takes in a debate, and says whether it reached its end.
+    """Takes in a debate, and says whether it reached its end. One left incomplete is an error.
 
     `keys` are those of a finished transcript, which must continue what is stored under its id.
-    `backlog` says that the source delivers as fast as it can.
+    `backlog` says that the source delivers as fast as it can. `on_open` is called unless refused.
     """
-    database, cluster = Database(settings.home), settings.cluster()
+    database, cluster, monitor = Database(settings.home), settings.cluster(), Monitor(settings)
     if cluster:
         cluster.create_topics()
     elif not work:
         raise DebatewatchError("--no-worker needs DEBATEWATCH_KAFKA: nothing else would analyse.")
-    lock = contextlib.ExitStack()
-    lock.enter_context(debates.ingest_lock(database, debate.id))
-    stored = None if afresh else debates.find_debate(database, debate.id)
-    if stored:
-        _check_resumable(database, debate, stored, keys)
 
-    with _serving(database, servers, debate.id):
-        analysis = (
-            Monitor(settings).analysis(stored.kb if stored else None, backlog=backlog)
-            if work
-            else None
-        )
-        if analysis and analysis.evidence:
-            debate = replace(debate, kb=analysis.evidence.version)
-        if afresh:
-            debates.begin_run(database, debate)
-        finished = _until_interrupted(
-            _ingest(settings, database, debate, source, analysis, silence)
-        )
-        lock.close()
-        health = debates.health(database, debate.id)
-        if not finished:
-            hint = "" if afresh else " The same command resumes it."
-            log.info("Stopped %s after %d sentences.%s", debate.id, health.analysed, hint)
-            return False
-        log.info("Finished %s: %d sentences.", debate.id, health.analysed)
-        if health.errors:
-            log.warning("%d items failed. List them with: debatewatch errors", health.errors)
+    async def ingest() -> None:
+        async with _collecting(cluster, database) as supervisor:
+            stored = run_to_continue(database, debate, intent, keys)
+            was_finished = bool(stored) and debates.health(database, debate.id).state == "finished"
+            served.enter_context(_serving(database, servers, debate.id))
+            kb = stored.kb if stored and intent != "reanalyse" else None
+            analysis = monitor.analysis(kb, backlog=backlog) if work else None
+            # A Ctrl-C while the models loaded takes effect here, before anything is replaced.
+            await asyncio.sleep(0.01)
+            wanted = analysed_by(debate, analysis) if analysis else debate
+            run = open_run(database, wanted, stored, intent)
+            on_open(database)
+            if was_finished and keys is None and intent == "resume":
+                log.warning("%s is finished. New speech needs --append or --replace.", debate.id)
+            async with _backend(monitor, database, supervisor, analysis) as backend:
+                await Ingest(
+                    database,
+                    run,
+                    backend,
+                    silence=silence,
+                    appending=intent == "append",
+                    was_finished=was_finished,
+                ).run(source)
+
+    def keep_dashboard_open() -> None:
         if servers.dashboard:
             log.info("The dashboard stays open until Ctrl-C.")
-            _until_interrupted(asyncio.Event().wait())
-    return True
+            _until_interrupted(_stay_open(cluster, database))
+
+    with contextlib.ExitStack() as served:
+        try:
+            with debates.ingest_lock(database, debate.id):
+                finished = _until_interrupted(ingest())
+        except IncompleteError as error:
+            # Editors may be at work on what there is.
+            if servers.dashboard and debates.health(database, debate.id).analysed:
+                log.error("Error: %s", error)
+                keep_dashboard_open()
+            raise
+        health = debates.health(database, debate.id)
+        if finished:
+            _sum_up(debate.id, health)
+            keep_dashboard_open()
+        else:
+            less = f", less --{intent}," if intent in ("replace", "reanalyse") else ""
+            message = "Stopped %s after %d sentences. The same command%s resumes it."
+            log.info(message, debate.id, health.analysed, less)
+    return finished
 
 
 def show_dashboard(settings: Settings, servers: Servers) -> None:
-    """With Kafka, this host also consumes the results topic into its store."""
-    database = Database(settings.home)
-    with contextlib.ExitStack() as stack:
-        if cluster := settings.cluster():
-            from debatewatch.streams.kafka.collector import collecting
-
-            cluster.create_topics()
-            stack.enter_context(collecting(cluster, database))
-        stack.enter_context(_serving(database, servers, None))
-        _until_interrupted(asyncio.Event().wait())
+    database, cluster = Database(settings.home), settings.cluster()
+    if cluster:
+        cluster.create_topics()
+    with _serving(database, servers, None):
+        _until_interrupted(_stay_open(cluster, database))
 
 
 def run_worker(settings: Settings) -> None:
-    from debatewatch.streams.kafka.worker import work
+    from debatewatch.streams.kafka.worker import working
 
     if (cluster := settings.cluster()) is None:
         raise DebatewatchError("A worker needs Kafka. Set DEBATEWATCH_KAFKA to a broker's address.")
     cluster.create_topics()
-    analysis = Monitor(settings).analysis()
+    monitor = Monitor(settings)
+    analyses = _analyses(monitor, monitor.analysis())
+
+    async def work() -> None:
+        async with working(cluster, supervisor := Supervisor(), analyses):
+            await supervisor.guard(asyncio.Event().wait())
+
     log.info("Working for %s. Ctrl-C stops.", cluster.servers)
-    _until_interrupted(work(cluster, analysis))
+    _until_interrupted(work())

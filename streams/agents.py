@@ -2,55 +2,101 @@
 
 import asyncio
 import contextlib
+import dataclasses
+import functools
 import logging
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any
 
 import faust
-import tenacity
-from aiokafka.errors import KafkaError
-from faust.exceptions import ProducerSendError
 from pydantic import ValidationError
 
 from debatewatch.core.analysis import Analysis
-from debatewatch.core.errors import describe
-from debatewatch.streams.events import DeadLetter, Job, unreadable
+from debatewatch.core.errors import DebatewatchError, describe
+from debatewatch.core.evidence import needs_search
+from debatewatch.streams.events import DeadLetter, Debate, Event, Job, unreadable
+from debatewatch.streams.supervision import Supervisor
 
 log = logging.getLogger(__name__)
 
 STAGES = ("sentences", "detected")
-Emit = Callable[[Job | DeadLetter], Awaitable[None]]
+Emit = Callable[[Event], Awaitable[None]]
+# Gives the analysis that searches that version of the knowledge base.
+Analyses = Callable[[str | None], Analysis]
 
 
-def sender(channel: faust.ChannelT[Any]) -> Emit:
-    """Returns only when the event is delivered, however long the broker is away."""
+@dataclass(frozen=True)
+class Backend:
+    """Where an ingester sends sentences, and, if there are other hosts, what they should know."""
 
-    @tenacity.retry(
-        retry=tenacity.retry_if_exception_type((KafkaError, ProducerSendError)),
-        wait=tenacity.wait_fixed(0.5),
+    supervisor: Supervisor
+    submit: Emit
+    publish: Emit | None = None
+
+
+def analysed_by(debate: Debate, analysis: Analysis) -> Debate:
+    detector, kb = analysis.detector, analysis.evidence.version if analysis.evidence else None
+    return dataclasses.replace(
+        debate, model=detector.name, threshold=detector.threshold, kb=kb or None
     )
-    async def send(event: Job | DeadLetter) -> None:
-        await (await channel.send(key=event.key, value=event.model_dump_json().encode()))
-
-    return send
 
 
-def _attempt(step: Callable[[Job], Job], payload: bytes | None, place: str) -> Job | DeadLetter:
+def other_scoring(run: Debate, here: Debate) -> str | None:
+    """How a run was scored, if its scores and this process's could not be compared."""
+    if run.model not in (None, here.model):
+        return f"the model {run.model}, not {here.model}"
+    if run.threshold not in (None, here.threshold):
+        return f"the threshold {run.threshold:.3g}, not {here.threshold:.3g}"
+    return None
+
+
+@functools.lru_cache(64)
+def _warn_once(message: str) -> None:
+    log.warning("%s", message)
+
+
+def _detect(job: Job, analysis: Analysis) -> Job:
+    here = analysed_by(job.debate, analysis)
+    if difference := other_scoring(job.debate, here):
+        raise DebatewatchError(f"The debate is analysed with {difference}. Give workers the same.")
+    run = dataclasses.replace(here, kb=job.debate.kb)
+    return job.model_copy(update={"debate": run, "result": analysis.detect(job.window)})
+
+
+def _retrieve(job: Job, analysis: Analysis) -> Job:
+    if job.result is None:
+        raise DebatewatchError("The event has no detection.")
+    run, result = job.debate, analysis.retrieve(job.window, job.result)
+    if run.kb and result.kb not in (None, run.kb):
+        _warn_once(f"{run.id} needs the knowledge base {run.kb}, and this is {result.kb}.")
+        result = job.result.model_copy(update={"evidence_status": "unavailable"})
+    run = dataclasses.replace(run, kb=run.kb or result.kb)
+    return job.model_copy(update={"debate": run, "result": result})
+
+
+def _attempt(
+    step: Callable[[Job, Analysis], Job], analyses: Analyses, message: Any
+) -> Job | DeadLetter:
+    job = message.value
     try:
-        job = Job.model_validate_json(payload or b"")
+        job = job if isinstance(job, Job) else Job.model_validate_json(job or b"")
     except ValidationError as error:
-        return unreadable(place, describe(error), payload)
+        place = f"{message.topic}, partition {message.partition}, offset {message.offset}"
+        return unreadable(place, describe(error), message.value)
     try:
-        return step(job)
+        return step(job, analyses(job.debate.kb))
     except Exception as error:  # One sentence must not end the debate.
-        debate, sentence = job.window.debate, job.window.sentence
-        log.exception("Sentence %d of %s failed", sentence.seq, debate)
+        sentence = job.window.sentence
+        place = f"{job.debate.id}, sentence {sentence.seq}"
+        cause = str(error) if isinstance(error, DebatewatchError) else repr(error)
+        log.warning("Could not analyse %s: %s", place, cause)
         return DeadLetter(
-            place=f"{debate}, sentence {sentence.seq}",
-            error=f"{step.__name__}: {error!r}",
+            place=place,
+            error=f"{step.__name__.strip('_')}: {cause}",
             payload=sentence.text,
-            debate=debate,
+            debate=job.debate.id,
             seq=sentence.seq,
             run=job.debate.run,
             revision=job.revision,
@@ -59,38 +105,38 @@ def _attempt(step: Callable[[Job], Job], payload: bytes | None, place: str) -> J
 
 @contextlib.contextmanager
 def analysis_agents(
-    app: faust.App, analysis: Analysis, stages: Mapping[str, faust.ChannelT[Any]], finish: Emit
+    app: faust.App,
+    analyses: Analyses,
+    stages: Mapping[str, faust.ChannelT[Any]],
+    supervisor: Supervisor,
+    *,
+    search: Emit,
+    finish: Emit,
 ) -> Iterator[list[Any]]:
-    """Reads jobs from the first of `STAGES`, and gives results and dead letters to `finish`."""
-    # These keep the work off the event loop, and let a backlog be scored while a search runs.
-    scorer, searcher = ThreadPoolExecutor(1, "scoring"), ThreadPoolExecutor(1, "evidence")
+    """`search` sends a job to the second of `STAGES`, and `finish` takes each outcome."""
 
-    def detect(job: Job) -> Job:
-        return job.model_copy(update={"result": analysis.detect(job.window)})
+    def needs_evidence(job: Job) -> bool:
+        searching = analyses(job.debate.kb).evidence is not None
+        return searching and job.result is not None and needs_search(job.result)
 
-    def retrieve(job: Job) -> Job:
-        if job.result is None:
-            raise ValueError("the event has no detection")
-        return job.model_copy(update={"result": analysis.retrieve(job.window, job.result)})
-
-    def agent(step: Callable[[Job], Job], inbox: str, forward: Emit) -> Any:
-        thread = searcher if step is retrieve else scorer
-
+    def agent(step: Callable[[Job, Analysis], Job], inbox: str, thread: ThreadPoolExecutor) -> Any:
         async def process(stream: Any) -> None:
             # Faust would acknowledge an event that a shutdown or an error cut short.
             unacknowledged = stream.noack()
-            async for event in unacknowledged.events():
-                message = event.message
-                place = f"{message.topic}, partition {message.partition}, offset {message.offset}"
-                outcome = await asyncio.get_running_loop().run_in_executor(
-                    thread, _attempt, step, message.value, place
-                )
-                await (forward if isinstance(outcome, Job) else finish)(outcome)
-                await unacknowledged.ack(event)
+            with supervisor.reporting():
+                async for event in unacknowledged.events():
+                    outcome = await asyncio.get_running_loop().run_in_executor(
+                        thread, _attempt, step, analyses, event.message
+                    )
+                    onward = (
+                        step is _detect and isinstance(outcome, Job) and needs_evidence(outcome)
+                    )
+                    await (search if onward else finish)(outcome)
+                    await unacknowledged.ack(event)
 
-        return app.agent(stages[inbox], name=step.__name__)(process)
+        return app.agent(stages[inbox], name=step.__name__.strip("_"))(process)
 
-    forwards = [*(sender(stages[name]) for name in STAGES[1:]), finish]
+    # The threads keep the work off the event loop, and let a backlog be scored during a search.
     # A step in flight must end before the interpreter does.
-    with scorer, searcher:
-        yield list(map(agent, (detect, retrieve), STAGES, forwards))
+    with ThreadPoolExecutor(1, "scoring") as scorer, ThreadPoolExecutor(1, "evidence") as searcher:
+        yield list(map(agent, (_detect, _retrieve), STAGES, (scorer, searcher)))

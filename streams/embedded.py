@@ -8,11 +8,11 @@ from typing import Any
 import faust
 
 from debatewatch.core.analysis import Analysis
-from debatewatch.streams.agents import STAGES, Emit, analysis_agents, sender
-from debatewatch.streams.events import DeadLetter, Job
-from debatewatch.streams.feed import MAX_BACKLOG
+from debatewatch.streams.agents import STAGES, Backend, Emit, analysis_agents
+from debatewatch.streams.events import Event
 from debatewatch.streams.store.database import Database
 from debatewatch.streams.store.results import save
+from debatewatch.streams.supervision import Supervisor, patiently
 
 # A short queue keeps the stages on nearby sentences, and a full one holds back the stage before.
 _QUEUE = 4
@@ -42,16 +42,24 @@ async def running(app: faust.App, agents: Sequence[Any]) -> AsyncIterator[None]:
 
 
 @contextlib.asynccontextmanager
-async def embedded_backend(database: Database, analysis: Analysis) -> AsyncIterator[Emit]:
-    """Yields the function that submits a sentence. Outcomes go straight to the store."""
+async def embedded_backend(database: Database, analysis: Analysis) -> AsyncIterator[Backend]:
+    """Events pass by reference, and outcomes go straight to the store."""
+    app, supervisor = local_app("debatewatch-analysis"), Supervisor()
+    stages = {name: app.channel(maxsize=_QUEUE) for name in STAGES}
+    save_patiently = patiently(save)
 
-    async def store(outcome: Job | DeadLetter) -> None:
-        await asyncio.to_thread(save, database, outcome)
+    async def store(outcome: Event) -> None:
+        await asyncio.to_thread(save_patiently, database, outcome)
 
-    app = local_app("debatewatch-analysis")
-    # The whole backlog waits as sentences, so that the lag counts all of it.
-    sizes = dict.fromkeys(STAGES, _QUEUE) | {STAGES[0]: MAX_BACKLOG}
-    stages = {name: app.channel(maxsize=size) for name, size in sizes.items()}
-    with analysis_agents(app, analysis, stages, store) as agents:
+    def into(stage: str) -> Emit:
+        async def send(event: Any) -> None:
+            await stages[stage].send(value=event)
+
+        return send
+
+    submit, search = map(into, STAGES)
+    with analysis_agents(
+        app, lambda _: analysis, stages, supervisor, search=search, finish=store
+    ) as agents:
         async with running(app, agents):
-            yield sender(stages[STAGES[0]])
+            yield Backend(supervisor, submit)

@@ -1,135 +1,214 @@
-"""Takes in one debate: source, durable log, the segment agent, and on to a backend."""
+"""Takes in one run of a debate: source, durable log, the segment agent, and on to a backend."""
 
 import asyncio
 import contextlib
-import threading
+import logging
+import math
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
 from typing import Any
 
 import faust
 
-from debatewatch.core.transcripts.segmenter import Segmenter
-from debatewatch.core.transcripts.speakers import Roster
-from debatewatch.core.windows import Windower
-from debatewatch.streams.agents import Emit
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.streams.agents import Backend, Emit
 from debatewatch.streams.embedded import local_app, running
-from debatewatch.streams.events import Job, digest
-from debatewatch.streams.feed import Feed, Source
+from debatewatch.streams.events import Debate, State, Status
+from debatewatch.streams.feed import AnotherDebateError, Feed, Source
+from debatewatch.streams.outbox import Outbox
 from debatewatch.streams.store import debates
 from debatewatch.streams.store.database import Database
 from debatewatch.streams.store.inputs import Entry
-from debatewatch.streams.store.results import digests
+from debatewatch.streams.store.results import dead_letters, save
+from debatewatch.streams.supervision import patiently
+from debatewatch.streams.transcript import RunningTranscript
+
+log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.1
+_PUBLISH_SECONDS, _LAST_WORD_SECONDS = 0.5, 3.0
+# After so long with no input, more of it under the same id is probably another debate.
+_STALE_SECONDS = 6 * 3600
 
 
-def _in_background(source: Source, feed: Feed, done: Callable[[], object]) -> Future[None]:
-    """A daemon thread, because a read of standard input cannot be interrupted."""
-    outcome: Future[None] = Future()
-
-    def run() -> None:
-        try:
-            source(feed)
-            outcome.set_result(None)
-        except BaseException as error:
-            outcome.set_exception(error)
-        if not feed.stopping.is_set():
-            done()
-
-    threading.Thread(target=run, name="source", daemon=True).start()
-    return outcome
+class IncompleteError(DebatewatchError):
+    """The input ended, but the stored debate is not all of it."""
 
 
 class Ingest:
-    """`silence` is how long an unfinished sentence waits for more words; `None` is for ever."""
+    """`run` is the stored run, and the caller holds its `ingest_lock`.
+
+    `silence` is how long an unfinished sentence waits for more words; `None` is for ever.
+    """
 
     def __init__(
-        self, database: Database, debate: debates.Debate, submit: Emit, silence: float | None
+        self,
+        database: Database,
+        run: Debate,
+        backend: Backend,
+        *,
+        silence: float | None = None,
+        appending: bool = False,
+        was_finished: bool = False,
     ) -> None:
-        self._database, self._debate, self._submit = database, debate, submit
-        self._silence = silence
-        self._segmenter = Segmenter(Roster(debate.cast))
-        self._windower = Windower(debate.id, debate.date)
-        self._wake = asyncio.Event()
-        self._failure: Exception | None = None
+        self._database, self._backend, self._silence = database, backend, silence or math.inf
+        self._id, self._store = run.id, database.identity
+        self._transcript, self._outbox = RunningTranscript(run), Outbox(database, run)
+        self._input, self._ended = asyncio.Event(), False
+        self._position, self._last_input_at = 0, 0.0
+        self._saved: Status | None = None
+        self._was_finished = was_finished
+        stale = (debates.health(database, run.id).input_age or 0) > _STALE_SECONDS
         loop = asyncio.get_running_loop()
-        self._notify = lambda: loop.call_soon_threadsafe(self._wake.set)
-        self._feed = Feed(database, debate.id, self._notify)
+        self._feed = Feed(
+            database,
+            run,
+            lambda: loop.call_soon_threadsafe(self._input.set),
+            sealed=was_finished or stale,
+            appending=appending,
+        )
+        self._take(self._feed.log.entries())
+        self._outstanding = bool(self._outbox)
 
-    async def _segment(self, stream: faust.StreamT[Any]) -> None:
-        async for entry in stream:
-            try:
-                await self._take(entry)
-            except Exception as error:  # Faust would drop the entry, and with it spoken words.
-                self._failure = error
-            self._feed.segmented = entry.position
-            self._wake.set()
+    def _take(self, entries: list[Entry]) -> None:
+        changed = self._transcript.add(entries)
+        self._position += len(entries)
+        heard = (entry.heard_at for entry in entries if entry.fragment)
+        self._last_input_at = max(heard, default=self._last_input_at)
+        heard_at = entries[-1].heard_at if entries else 0
+        self._outbox.post(changed, len(self._transcript.windows), heard_at)
+        self._feed.awaited = len(self._outbox)
 
-    async def _take(self, entry: Entry) -> None:
-        segmenter, debate = self._segmenter, self._debate.id
-        sentences = segmenter.feed(entry.fragment) if entry.fragment else segmenter.flush()
-        if sentences:
-            sql = "UPDATE debates SET sentences = max(sentences, ?) WHERE id = ?"
-            self._database.query(sql, sentences[-1].seq + 1, debate)
-        for window in self._windower.windows(sentences):
-            if self._stored.get(window.sentence.seq) != digest(window):
-                await self._submit(
-                    Job(
-                        debate=self._debate,
-                        revision=time.time_ns() // 1000,
-                        window=window,
-                        heard_at=entry.heard_at,
-                    )
-                )
+    def _status(self, state: State, reason: str | None = None) -> Status:
+        # A finished debate that is only sent again stays whole, however that ends.
+        if self._was_finished and not (self._feed.has_grown or self._outstanding):
+            state, reason = "finished", None
+        return Status(
+            debate=self._outbox.debate,
+            store=self._store,
+            state=state,
+            reason=reason,
+            sentences=len(self._transcript.windows),
+            revision=self._outbox.revision,
+            last_input_at=self._last_input_at or None,
+        )
 
-    async def _pump(self, entries: Any, source: Future[None]) -> None:
-        """Follows the log from its start. Flushes go through it too, so a restart repeats them."""
-        position, last_input = 0, time.monotonic()
+    async def _save(self, status: Status) -> None:
+        if status != self._saved:
+            await asyncio.to_thread(patiently(save), self._database, status)
+            self._saved = status
+
+    async def _publish(self, publish: Emit) -> None:
+        """Other hosts hear of each change, and of no change often enough to know that we live."""
+        published, published_at = None, 0.0
         while True:
-            self._wake.clear()
-            if self._failure:
-                raise self._failure
-            ended = source.done()
-            if fresh := self._feed.log.after(position):
-                for entry in fresh:
-                    await entries.put(entry)
-                position, last_input = fresh[-1].position, time.monotonic()
-                continue
-            if self._feed.segmented == position:
-                silent = self._silence is not None and time.monotonic() - last_input > self._silence
-                if self._segmenter.holding and (silent or (ended and not source.exception())):
-                    self._feed.write([(None, None)])
-                elif ended:
-                    return
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(_POLL_SECONDS):
-                    await self._wake.wait()
+            await self._publish_rejected(publish)
+            quiet = time.monotonic() - published_at > debates.REPORT_SECONDS
+            if self._saved and (self._saved is not published or quiet):
+                published, published_at = self._saved, time.monotonic()
+                await publish(published)
+            await asyncio.sleep(_PUBLISH_SECONDS)
+
+    async def _publish_rejected(self, publish: Emit) -> None:
+        while self._feed.rejected:
+            await publish(self._feed.rejected[0])
+            self._feed.rejected.popleft()
+
+    async def _pump(self, batches: faust.ChannelT[Any]) -> None:
+        while await self._input.wait():
+            self._input.clear()
+            await batches.put(self._feed.read())
+
+    def _follow_store(self) -> None:
+        stored = debates.find_debate(self._database, self._id)
+        if stored is None or stored.run != self._outbox.debate.run:
+            raise DebatewatchError(f"Another host has begun {self._id!r} afresh, in place of this.")
+        self._outbox.debate = stored
+        self._outbox.refresh()
+        self._feed.awaited = len(self._outbox)
+
+    async def _keep_up(self) -> None:
+        """Returns when the source has ended and every sentence has its outcome stored."""
+        held_at, last_chance = time.time(), True
+        while True:
+            ended = self._ended
+            self._follow_store()
+            await self._save(self._status("running"))
+            if not self._feed.has_room():
+                # A source that is made to wait is not silent.
+                held_at = time.time()
+            if self._position == len(self._feed.log):
+                silent = time.time() - max(self._last_input_at, held_at) > self._silence
+                if self._transcript.holding and (ended or silent):
+                    # Flushes go through the log too, so that a restart repeats them.
+                    await asyncio.to_thread(self._feed.flush, self._position)
+                elif not self._outbox:
+                    self._outstanding = self._outstanding and self._failed_sentences() > 0
+                    now, last_chance = ended and last_chance, last_chance and not ended
+                    if not self._outbox.refill(self._transcript.windows, now=now) and ended:
+                        return
+            await asyncio.sleep(_POLL_SECONDS)
+
+    def _failed_sentences(self) -> int:
+        return len(self._transcript.windows) - debates.health(self._database, self._id).analysed
+
+    def _check_whole(self) -> None:
+        cast, sentences = self._outbox.debate.cast, len(self._transcript.windows)
+        letters = dead_letters(self._database, self._id, 1)
+        cause = f" The last error: {letters[0].error} See: debatewatch errors" if letters else ""
+        if not sentences:
+            raise IncompleteError(f"The input of {self._id!r} ended without any speech.{cause}")
+        if failed := self._failed_sentences():
+            raise IncompleteError(
+                f"{failed} of the {sentences} sentences of {self._id!r} could not be analysed. "
+                f"The same command tries them again.{cause}"
+            )
+        for name in (*cast.moderators, *cast.roles, *cast.renames):
+            if not cast.settled and self._transcript.roster.find(name) is None:
+                log.warning("No speaker matched the name %r.", name)
+
+    async def _conclude(self, state: State, reason: str | None = None) -> None:
+        """What went wrong may be the store or the broker, and its own error is the one to raise."""
+        status = self._status(state, reason)
+        if state == "finished":
+            await self._save(status)
+        else:
+            with contextlib.suppress(DebatewatchError):
+                save(self._database, status)
+        if publish := self._backend.publish:
+            try:
+                async with asyncio.timeout(None if state == "finished" else _LAST_WORD_SECONDS):
+                    await self._publish_rejected(publish)
+                    await publish(status)
+            except (TimeoutError, DebatewatchError):
+                log.warning("Other hosts could not be told that %s has ended.", self._id)
 
     async def run(self, source: Source) -> None:
-        """Returns when the source has ended and every sentence has its outcome stored."""
-        app = local_app("debatewatch-ingest")
-        entries = app.channel(maxsize=4)
+        """Returns when the debate is stored whole. However it ends, the store says how."""
+        app, backend = local_app("debatewatch-ingest"), self._backend
+        batches = app.channel(maxsize=1)
 
         async def segment(stream: faust.StreamT[Any]) -> None:
-            await self._segment(stream)
+            with backend.supervisor.reporting():
+                async for entries in stream:
+                    self._take(entries)
 
-        known = debates.find_debate(self._database, self._debate.id)
-        self._debate = (debates.resume_run if known else debates.begin_run)(
-            self._database, self._debate
-        )
-        debates.set_state(self._database, self._debate.id, "running")
-        self._stored = digests(self._database, self._debate.id)
-        state: debates.State = "stopped"
+        def read_source() -> None:
+            source(self._feed)
+            self._ended = True
+
         try:
-            async with running(app, [app.agent(entries, name="segment")(segment)]):
-                outcome = _in_background(source, self._feed, self._notify)
-                await self._pump(entries, outcome)
-                while debates.health(self._database, self._debate.id).lag:
-                    await asyncio.sleep(_POLL_SECONDS)
-            outcome.result()
-            state = "finished"
-        finally:
+            async with running(app, [app.agent(batches, name="segment")(segment)]):
+                await self._save(self._status("running"))
+                backend.supervisor.thread("source", read_source)
+                beside = [self._pump(batches), self._outbox.send(backend.submit)]
+                beside += [self._publish(backend.publish)] if backend.publish else []
+                await backend.supervisor.guard(self._keep_up(), *beside)
+            self._check_whole()
+        except BaseException as error:
             self._feed.stopping.set()
-            debates.set_state(self._database, self._debate.id, state)
+            if isinstance(error, Exception) and not isinstance(error, AnotherDebateError):
+                await self._conclude("failed", str(error))
+            else:
+                await self._conclude("stopped")
+            raise
+        await self._conclude("finished")

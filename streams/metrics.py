@@ -36,6 +36,12 @@ class _FeedHealth(Collector):
                 if (value := getattr(report, field)) is not None:
                     gauge.add_metric([debate], value)
             yield gauge
+        states = GaugeMetricFamily(
+            "debatewatch_state", "1 for its state", labels=["debate", "state"]
+        )
+        for debate, report in reports.items():
+            states.add_metric([debate, report.state], 1)
+        yield states
 
 
 class _Quiet(WSGIRequestHandler):

@@ -13,7 +13,7 @@ from debatewatch.streams.embedded import embedded_backend
 from debatewatch.streams.feed import Source
 from debatewatch.streams.ingest import Ingest
 from debatewatch.streams.store.database import Database
-from debatewatch.streams.store.debates import Debate, health
+from debatewatch.streams.store.debates import Debate, begin_run, health
 
 _REPORT_SECONDS = 30
 
@@ -47,9 +47,9 @@ async def run_load(
 ) -> None:
     """Reports until the debates end or the time is up. Delays run from input to stored result."""
     started = time.monotonic()
-    async with embedded_backend(database, analysis) as submit:
+    async with embedded_backend(database, analysis) as backend:
         running = {
-            asyncio.create_task(Ingest(database, debate, submit, None).run(source))
+            asyncio.create_task(Ingest(database, begin_run(database, debate), backend).run(source))
             for debate, source in feeds
         }
         while running and (left := started + seconds - time.monotonic()) > 0:

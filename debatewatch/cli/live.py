@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from debatewatch.cli.options import speech_options
-from debatewatch.cli.servers import PORT, chosen_servers, stream_options
+from debatewatch.cli.servers import PORT, chosen_intent, chosen_servers, stream_options
 
 if TYPE_CHECKING:
     from debatewatch.settings import Settings
@@ -19,14 +19,14 @@ log = logging.getLogger(__name__)
 
 
 def _live_source(settings: "Settings", options: dict[str, Any]) -> "Source":
-    from debatewatch.streams.sources import lines
+    from debatewatch.streams.sources import followed, lines
 
     given = [name for name in ("file", "http", "kafka", "audio") if options[name]]
     if len(given) > 1:
         raise click.UsageError(f"Choose one of --{' and --'.join(given)}.")
     if options["file"]:
         return functools.partial(
-            lines.growing_file, path=options["file"], columns=options["columns"]
+            followed.followed_file, path=options["file"], columns=options["columns"]
         )
     if options["http"]:
         from debatewatch.streams.listener import Listener
@@ -46,7 +46,7 @@ def _live_source(settings: "Settings", options: dict[str, Any]) -> "Source":
         return functools.partial(
             transcribed_audio, location=options["audio"], model=options["whisper"]
         )
-    return functools.partial(lines.standard_input, columns=options["columns"])
+    return functools.partial(lines.piped, columns=options["columns"])
 
 
 @click.command()
@@ -64,6 +64,7 @@ def _live_source(settings: "Settings", options: dict[str, Any]) -> "Source":
     type=click.FloatRange(0, min_open=True),
     help="Seconds that an unfinished sentence waits for more.  [default: 5; 30 with --audio]",
 )
+@click.option("--append", is_flag=True, help="Add to a finished debate.")
 @stream_options
 def live(id: str, date: str | None, silence: float | None, **options: Any) -> None:
     """Take a debate as it is spoken, by default from standard input. --date defaults to today."""
@@ -75,9 +76,9 @@ def live(id: str, date: str | None, silence: float | None, **options: Any) -> No
     from debatewatch.streams.store.debates import Debate, find_debate
 
     settings = load_settings()
-    source = _live_source(settings, options)
+    source, intent = _live_source(settings, options), chosen_intent(options)
     # A debate that is resumed after midnight keeps its day.
-    stored = None if options["replace"] else find_debate(Database(settings.home), id)
+    stored = None if intent == "replace" else find_debate(Database(settings.home), id)
     day = parse_day(date) if date else stored.date if stored else None
     if day is None and (options["file"] or Path(options["audio"] or "").is_file()):
         raise click.UsageError("A file may be of any day. Give the debate's, as --date 2016-09-26.")
@@ -90,6 +91,6 @@ def live(id: str, date: str | None, silence: float | None, **options: Any) -> No
         source,
         chosen_servers(settings, options),
         silence=silence or (30.0 if options["audio"] else 5.0),
-        afresh=options["replace"],
+        intent=intent,
         work=not options["no_worker"],
     )

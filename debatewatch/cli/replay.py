@@ -1,6 +1,6 @@
 """Commands that stream a finished debate through the agents."""
 
-import datetime
+import functools
 import logging
 import math
 import sys
@@ -11,11 +11,12 @@ import click
 
 from debatewatch import api
 from debatewatch.cli.options import transcript_options
-from debatewatch.cli.servers import chosen_servers, server_options, stream_options
+from debatewatch.cli.servers import chosen_intent, chosen_servers, server_options, stream_options
 from debatewatch.sources import archived_day
 
 if TYPE_CHECKING:
     from debatewatch.settings import Settings
+    from debatewatch.streams.store.database import Database
 
 log = logging.getLogger(__name__)
 
@@ -35,41 +36,38 @@ def _speed(text: str) -> float | None:
     return speed
 
 
-def _keep_labels(settings: "Settings", id: str, day: datetime.date) -> None:
+def _keep_labels(settings: "Settings", id: str, source: str, database: "Database") -> None:
     from debatewatch.core.corpora.elecdeb import Archive
     from debatewatch.core.corpora.elecdeb_labels import load_debate
     from debatewatch.desk.labels import save_labels
-    from debatewatch.streams.store.database import Database
 
-    save_labels(Database(settings.home), id, load_debate(Archive(settings.data), day))
+    if day := archived_day(source):
+        save_labels(database, id, load_debate(Archive(settings.data), day))
 
 
-def _replay(
-    id: str | None, speed: str | None, replace: bool, no_worker: bool, **options: Any
-) -> bool:
+def _replay(id: str | None, speed: str | None, no_worker: bool, **options: Any) -> bool:
     from debatewatch.runner import take_in
     from debatewatch.settings import load_settings
     from debatewatch.streams.sources.replay import Replay
     from debatewatch.streams.store.debates import Debate
 
     settings = load_settings()
-    servers = chosen_servers(settings, options)
+    servers, intent = chosen_servers(settings, options), chosen_intent(options)
     pace = _speed(speed or ("1" if servers.dashboard else "max"))
     transcript = api.open_transcript(**options)
     debate = Debate(id or transcript.default_id, transcript.date, transcript.cast)
     log.info("Replaying %s, with evidence dated before %s", debate.id, debate.date)
     source = Replay(transcript.fragments, pace)
-    if day := archived_day(options["source"]):
-        _keep_labels(settings, debate.id, day)
     return take_in(
         settings,
         debate,
         source,
         servers,
         keys=source.keys,
-        afresh=replace,
+        intent=intent,
         work=not no_worker,
         backlog=pace is None,
+        on_open=functools.partial(_keep_labels, settings, debate.id, options["source"]),
     )
 
 
@@ -120,7 +118,8 @@ def archive(context: click.Context, replace: bool) -> None:
     settings = load_settings()
     database = Database(settings.home)
     for day in map(str, Archive(settings.data).dates):
-        if replace or health(database, day).state != "finished":
+        stored = health(database, day)
+        if replace or stored.state != "finished" or stored.lacking_evidence:
             context.invoke(replay, source=day, id=day, replace=replace, no_dashboard=True)
 
 

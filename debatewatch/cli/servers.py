@@ -11,6 +11,7 @@ from debatewatch.cli.options import Command, stacked
 if TYPE_CHECKING:
     from debatewatch.runner import Servers
     from debatewatch.settings import Settings
+    from debatewatch.streams.runs import Intent
 
 PORT = click.IntRange(1, 65535)
 
@@ -28,9 +29,19 @@ def stream_options(command: Command) -> Command:
     return stacked(
         click.option("--no-dashboard", is_flag=True, help="Exit when the debate ends."),
         click.option("--replace", is_flag=True, help="Discard the results stored under this id."),
+        click.option("--reanalyse", is_flag=True, help="Keep its words, and analyse them again."),
         click.option("--no-worker", is_flag=True, help="On Kafka, leave the analysis to workers."),
         server_options,
     )(command)
+
+
+def chosen_intent(options: dict[str, Any]) -> "Intent":
+    """Takes out of `options` what to do with a debate that is already stored."""
+    intents: tuple[Intent, ...] = ("replace", "reanalyse", "append")
+    given = [name for name in intents if options.pop(name, False)]
+    if len(given) > 1:
+        raise click.UsageError(f"Choose one of --{' and --'.join(given)}.")
+    return given[0] if given else "resume"
 
 
 def chosen_servers(settings: "Settings", options: dict[str, Any]) -> "Servers":

@@ -7,28 +7,18 @@ from collections.abc import AsyncIterator
 
 import faust
 
-from debatewatch.core.analysis import Analysis
-from debatewatch.streams.agents import STAGES, analysis_agents, sender
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.streams.agents import STAGES, Analyses, Emit, analysis_agents
 from debatewatch.streams.kafka.cluster import Cluster
-
-
-def _credentials(cluster: Cluster) -> faust.SASLCredentials | faust.SSLCredentials | None:
-    context = cluster.ssl_context()
-    if cluster.security_protocol.startswith("SASL"):
-        return faust.SASLCredentials(
-            username=cluster.username,
-            password=cluster.password.get_secret_value(),
-            mechanism=cluster.sasl_mechanism,
-            ssl_context=context,
-        )
-    return faust.SSLCredentials(context) if context else None
+from debatewatch.streams.kafka.delivery import explaining, sender
+from debatewatch.streams.supervision import Supervisor
 
 
 def _app(cluster: Cluster, scratch: str) -> faust.App:
     return faust.App(
         f"{cluster.prefix}-workers",
         broker=[f"kafka://{address}" for address in cluster.addresses],
-        broker_credentials=_credentials(cluster),
+        broker_credentials=cluster.credentials(),
         store="memory://",
         datadir=scratch,
         web_enabled=False,
@@ -54,26 +44,41 @@ def _app(cluster: Cluster, scratch: str) -> faust.App:
     )
 
 
-async def work(cluster: Cluster, analysis: Analysis) -> None:
-    with tempfile.TemporaryDirectory(prefix="debatewatch-faust-") as scratch:
+async def _work(cluster: Cluster, supervisor: Supervisor, analyses: Analyses) -> None:
+    with (
+        supervisor.reporting(),
+        tempfile.TemporaryDirectory(prefix="debatewatch-faust-") as scratch,
+    ):
         app = _app(cluster, scratch)
         topics = {
             name: app.topic(cluster.topic(name), key_serializer="raw", value_serializer="raw")
-            for name in (*STAGES, "results")
+            for name in STAGES
         }
-        with analysis_agents(app, analysis, topics, sender(topics["results"])):
+
+        def to(name: str) -> Emit:
+            async def deliver(key: bytes, value: bytes) -> None:
+                producer = await app.maybe_start_producer()
+                await producer.send_and_wait(cluster.topic(name), key, value, None, None, None)
+
+            return sender(cluster.topic(name), deliver)
+
+        sends = {"search": to(STAGES[1]), "finish": to("results")}
+        with analysis_agents(app, analyses, topics, supervisor, **sends), explaining("work"):
             try:
                 await app.start()
                 await app.wait_until_stopped()
+                raise app.crash_reason or DebatewatchError("The worker stopped. Start it again.")
             finally:
                 await app.stop()
 
 
 @contextlib.asynccontextmanager
-async def working(cluster: Cluster, analysis: Analysis) -> AsyncIterator[asyncio.Task[None]]:
-    task = asyncio.create_task(work(cluster, analysis))
+async def working(
+    cluster: Cluster, supervisor: Supervisor, analyses: Analyses
+) -> AsyncIterator[None]:
+    task = asyncio.create_task(_work(cluster, supervisor, analyses))
     try:
-        yield task
+        yield
     finally:
         task.cancel()
         await asyncio.wait([task], timeout=10)

@@ -1,88 +1,99 @@
-"""Standard input and growing files, read by the same code as finished files."""
+"""Standard input and pipes, read by the same code as finished files."""
 
 import itertools
 import os
 import re
-from collections.abc import Iterator
-from pathlib import Path
+import select
+import time
+from collections.abc import Callable, Iterable, Iterator
 
 from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.records import Fragment
 from debatewatch.core.text_files import decode
 from debatewatch.core.transcripts.reader import HEAD_LINES, read_lines
 from debatewatch.core.transcripts.rows import Columns
-from debatewatch.streams.feed import Feed, chained
+from debatewatch.streams.feed import Feed, chained, fragment_key
 
 MAX_LINE_BYTES = 1_000_000
+POLL_SECONDS = 0.05
 _BLOCK_BYTES = 1 << 16
-_POLL_SECONDS = 0.05
+# How long the first lines wait for a speaker's label, unless they could all be headings.
+_HEAD_SECONDS = 2.0
+_HEADING = re.compile(r"[^a-z].{0,100}(?<![.?!…])")
+_MOST_HEADINGS = 8
+
+Reject = Callable[[str, str, bytes], None]
 
 
-def _blocks(descriptor: int, feed: Feed, *, follow: bool) -> Iterator[bytes]:
-    """Whole lines, as many as are there each time."""
-    pending, skipping = b"", False
-    while not feed.stopping.is_set():
-        if data := os.read(descriptor, _BLOCK_BYTES):
-            if skipping:
-                _, newline, data = data.partition(b"\n")
-                skipping = not newline
-            whole, newline, pending = (pending + data).rpartition(b"\n")
-            if len(pending) > MAX_LINE_BYTES:
-                place = f"a line starting {pending[:40]!r}"
-                feed.reject(place, f"over the limit of {MAX_LINE_BYTES:,} bytes", pending)
-                pending, skipping = b"", True
-            if newline:
-                yield whole
-        elif not follow:
-            yield from filter(None, [pending])
-            return
-        elif os.fstat(descriptor).st_size < os.lseek(descriptor, 0, os.SEEK_CUR):
-            raise DebatewatchError("The file was cut short or rewritten. It may only grow.")
-        else:
-            feed.stopping.wait(_POLL_SECONDS)
-
-
-def _decoded(block: bytes, feed: Feed) -> list[str]:
+def _decoded(block: bytes, reject: Reject) -> list[str]:
+    """The lines of a block, each of which has its line end."""
+    with_ends = block.splitlines(keepends=True)
     try:
-        return re.split(r"\r\n|[\r\n]", decode(block).removesuffix("\r"))
+        if any(len(line) > MAX_LINE_BYTES for line in with_ends):
+            raise DebatewatchError(f"it is over the limit of {MAX_LINE_BYTES:,} bytes")
+        return re.split(r"\r\n|[\r\n]", decode(block))[:-1] if block else []
     except DebatewatchError as error:
-        if b"\n" in block:
-            return [line for part in block.split(b"\n") for line in _decoded(part, feed)]
-        feed.reject(f"a line starting {block[:40]!r}", str(error), block)
+        if len(with_ends) > 1:
+            return [line for part in with_ends for line in _decoded(part, reject)]
+        reject(f"a line starting {block[:40]!r}", str(error), block)
         return []
 
 
-def _read(descriptor: int, feed: Feed, columns: Columns, *, follow: bool) -> None:
-    blocks = (_decoded(block, feed) for block in _blocks(descriptor, feed, follow=follow))
+def head_is_enough(head: list[str]) -> bool:
+    return any(re.match(r"\W*\{|WEBVTT|.*-->|[A-Z .]+: ", line) for line in head)
+
+
+def _head(blocks: Iterator[list[str]]) -> list[str]:
+    """Enough lines to tell a title from speech, however they are split as they arrive."""
     head: list[str] = []
+    began = None
     for block in blocks:
         head += block
-        if "".join(head).strip():
-            break
-    key, count = "", itertools.count()
+        if written := [line.strip() for line in head if line.strip()]:
+            began = began or time.monotonic()
+            titles = len(written) <= _MOST_HEADINGS and all(map(_HEADING.fullmatch, written))
+            waited = time.monotonic() - began > _HEAD_SECONDS and not titles
+            if waited or len(head) >= HEAD_LINES or head_is_enough(head):
+                break
+    return head
 
-    def keyed_lines() -> Iterator[str]:
-        nonlocal key, count
-        for line in itertools.chain(head, itertools.chain.from_iterable(blocks)):
-            key, count = chained(key, line), itertools.count()
-            yield line
+
+def keyed_fragments(
+    blocks: Iterable[bytes], columns: Columns, reject: Reject
+) -> Iterator[tuple[str, Fragment]]:
+    """Reads blocks of whole lines as they come. An empty block says that time has passed."""
+    decoded = (_decoded(block, reject) for block in blocks)
+    head, key = _head(decoded), ""
 
     def skip(error: DebatewatchError, line: str) -> None:
-        feed.reject(f"line {key[:8]}", str(error), line.encode())
+        reject(f"line {chained(key, line)[:8]}", str(error), line.encode(errors="replace"))
 
-    for fragment in read_lines(keyed_lines(), head[:HEAD_LINES], columns, skip):
-        if feed.stopping.is_set():
+    lines = itertools.chain(head, itertools.chain.from_iterable(decoded))
+    for fragment in read_lines(lines, head[:HEAD_LINES], columns, skip):
+        key = fragment_key(key, fragment)
+        yield key, fragment
+
+
+def _blocks(descriptor: int, feed: Feed) -> Iterator[bytes]:
+    pending, after_return = b"", False
+    while not feed.stopping.is_set():
+        if not select.select([descriptor], [], [], POLL_SECONDS)[0]:
+            yield b""
+        elif data := os.read(descriptor, _BLOCK_BYTES):
+            # A read may fall between the two halves of a Windows line end.
+            new, after_return = data.removeprefix(b"\n" * after_return), data.endswith(b"\r")
+            whole, end, rest = re.sub(rb"\r\n?", b"\n", new).rpartition(b"\n")
+            if end:
+                yield pending + whole + end
+                pending = b""
+            # The rest of a line that is too long need not be kept to be refused.
+            pending += rest if len(pending) <= MAX_LINE_BYTES else b""
+        else:
+            yield pending + b"\n" if pending else b""
             return
-        feed.write_when_ready([(f"{key}-{next(count)}", fragment)])
 
 
-def standard_input(feed: Feed, columns: Columns) -> None:
-    _read(0, feed, columns, follow=False)
-
-
-def growing_file(feed: Feed, path: Path, columns: Columns) -> None:
-    """Waits for the file to exist, reads it from its start, and follows it until stopped."""
-    while not path.exists():
-        if feed.stopping.wait(_POLL_SECONDS):
-            return
-    with path.open("rb", buffering=0) as file:
-        _read(file.fileno(), feed, columns, follow=path.is_file())
+def piped(feed: Feed, columns: Columns, descriptor: int = 0) -> None:
+    """Reads standard input, or another descriptor, to its end."""
+    for keyed in keyed_fragments(_blocks(descriptor, feed), columns, feed.reject):
+        feed.write_when_ready([keyed])

@@ -2,13 +2,15 @@
 
 from typing import Literal
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from debatewatch.core.records import Fragment, Record
-from debatewatch.streams.feed import chained
-from debatewatch.streams.store.inputs import Keyed
+from debatewatch.streams.feed import fragment_key
+from debatewatch.streams.store.inputs import Input, Sent
 
 MAX_TEXT_CHARACTERS = 20_000
+# Seconds since 1970 stay below this, and milliseconds do not.
+_LATEST_START = 1e10
 
 
 class FeedMessage(Record):
@@ -17,6 +19,7 @@ class FeedMessage(Record):
     version: Literal[1] = 1
     debate: str | None = None
     id: str | None = Field(default=None, min_length=1, max_length=200)
+    session: str | None = Field(default=None, min_length=1, max_length=200)
     text: str = Field(default="", max_length=MAX_TEXT_CHARACTERS)
     speaker: str | None = Field(default=None, max_length=200)
     start: float | None = Field(default=None, ge=0)
@@ -28,15 +31,25 @@ class FeedMessage(Record):
     def is_speech(self) -> bool:
         return self.final and bool(self.text.strip() or self.new_turn)
 
+    @field_validator("start")
+    @classmethod
+    def _is_in_seconds(cls, start: float | None) -> float | None:
+        if start is not None and start >= _LATEST_START:
+            raise ValueError("give it in seconds from the debate's start, not in smaller units")
+        return start
+
     @model_validator(mode="after")
     def _can_be_told_from_a_retry(self) -> "FeedMessage":
         if self.is_speech and self.id is None and self.start is None:
             raise ValueError("give an id or a start, so that a retry can be told from a repetition")
         return self
 
-    def entries(self) -> list[Keyed]:
+    def inputs(self) -> list[Input]:
         if not self.is_speech:
             return []
         fragment = Fragment(**self.model_dump(include={"text", "speaker", "start", "new_turn"}))
-        # The content counts too, so that a producer that restarts its ids loses no words.
-        return [(chained(f"{self.id}:", fragment.model_dump_json()), fragment)]
+        # The content counts too: under a known id, it is a correction or a new connection.
+        key = fragment_key(f"{self.id}:{self.session or ''}", fragment)
+        # A bare `new_turn` may reuse an id without taking back its words.
+        sent = Sent(id=self.id if self.text.strip() else None, session=self.session)
+        return [Input(key, fragment, sent)]

@@ -7,7 +7,7 @@ import more_itertools
 
 from debatewatch.core.records import WORDS_PER_SECOND, Fragment
 from debatewatch.core.transcripts.directions import spoken_words
-from debatewatch.streams.feed import Feed, chained
+from debatewatch.streams.feed import Feed, fragment_key
 
 _LONGEST_PAUSE = 20.0
 _LONGEST_PIECE = 40
@@ -29,11 +29,11 @@ class Replay:
     def __init__(self, fragments: Iterable[Fragment], speed: float | None) -> None:
         self._pieces = [piece for fragment in fragments for piece in _pieces(fragment)]
         self._speed = speed
-        contents = (piece.model_dump_json() for piece in self._pieces)
-        self.keys = list(itertools.accumulate(contents, chained, initial=""))[1:]
+        self.keys = list(itertools.accumulate(self._pieces, fragment_key, initial=""))[1:]
 
     def __call__(self, feed: Feed) -> None:
-        remaining = list(zip(self.keys, self._pieces, strict=True))[len(feed.log.keys()) :]
+        keyed = zip(self.keys, self._pieces, strict=True)
+        remaining = [(key, piece) for key, piece in keyed if not feed.repeats(key)]
         clock, start, spoken = 0.0, None, 0.0
         for batch in more_itertools.chunked(remaining, 1 if self._speed else _UNPACED_BATCH):
             piece = batch[0][1]

@@ -126,6 +126,12 @@ class Database:
                 stack.enter_context(self._connection).execute("BEGIN IMMEDIATE")
             yield
 
+    def sync(self) -> None:
+        """Makes the commits so far durable: a durable one waits for the whole log."""
+        with self.transaction():
+            (version,) = self.query("PRAGMA user_version")[0]
+            self.query(f"PRAGMA user_version = {version}")
+
     def close(self) -> None:
         with self._lock:
             self._connection.close()

@@ -87,13 +87,16 @@ def _last_run(database: Database, debate: str) -> int:
 
 
 def had_earlier_run(database: Database, debate: str) -> bool:
+    """Whether one that had any speech was replaced or deleted."""
     return bool(database.query("SELECT 1 FROM deleted_runs WHERE id = ?", debate))
 
 
 def _retire(database: Database, debate: str) -> None:
     """Drops a run's results, and bars those that are still on their way."""
     database.query(
-        "INSERT OR REPLACE INTO deleted_runs SELECT id, run FROM debates WHERE id = ?", debate
+        """INSERT OR REPLACE INTO deleted_runs SELECT id, run FROM debates
+        WHERE id = ?1 AND (sentences OR EXISTS (SELECT 1 FROM results WHERE debate = ?1))""",
+        debate,
     )
     for table in ("results", "dead_letters"):
         database.query(f"DELETE FROM {table} WHERE debate = ?", debate)
@@ -106,7 +109,8 @@ def _begin(database: Database, debate: Debate, *, keep_input: bool = False) -> N
     database.query(
         """INSERT INTO debates (id, date, "cast", kb, model, threshold, run, opened_at)
         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE SET
-            (date, "cast", kb, model, threshold, run, opened_at) = (?2, ?3, ?4, ?5, ?6, ?7, ?8)""",
+            (date, "cast", kb, model, threshold, run, opened_at) = (?2, ?3, ?4, ?5, ?6, ?7, ?8),
+            state = 'running'""",
         *(debate.id, str(debate.date), debate.cast.model_dump_json()),
         *(debate.kb, debate.model, debate.threshold, debate.run, time.time()),
     )
@@ -125,10 +129,7 @@ def begin_run(database: Database, debate: Debate, *, keep_input: bool = False) -
 def resume_run(database: Database, debate: Debate) -> Debate:
     """Takes up the stored run. Sentences that failed get another try."""
     with database.transaction():
-        database.query(
-            """UPDATE debates SET opened_at = ?, "cast" = ? WHERE id = ?""",
-            *(time.time(), debate.cast.model_dump_json(), debate.id),
-        )
+        database.query("UPDATE debates SET opened_at = ? WHERE id = ?", time.time(), debate.id)
         database.query("DELETE FROM dead_letters WHERE debate = ? AND seq NOTNULL", debate.id)
         pin_analysis(database, debate)
         return get_debate(database, debate.id)

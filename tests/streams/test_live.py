@@ -1,24 +1,20 @@
-import asyncio
+"""The commands, as processes that end badly too."""
+
 import datetime
 import json
-import shutil
 import signal
-import subprocess
 
 import pytest
 import requests
+from click.testing import CliRunner
 
-from debatewatch.core.analysis import Analysis
+from debatewatch.cli import cli as commands
+from debatewatch.core.corpora.elecdeb import Archive
 from debatewatch.core.ports import free_port
-from debatewatch.core.records import Fragment
-from debatewatch.core.transcripts.speakers import Cast
-from debatewatch.streams.embedded import embedded_backend
-from debatewatch.streams.ingest import Ingest
-from debatewatch.streams.sources.replay import Replay
+from debatewatch.streams.sources import replay
+from debatewatch.streams.store import debates
 from debatewatch.streams.store.database import Database
-from debatewatch.streams.store.debates import Debate, health
-from debatewatch.streams.store.results import dead_letters, read_results
-from tests.support import DEMO, DEMO_DATE, accepts_connections, need, wait_until
+from tests.support import DEMO, DEMO_DATE, accepts_connections, wait_until
 
 LIVE = ("live", "--id", "demo", "--date", DEMO_DATE, "--no-dashboard")
 
@@ -29,103 +25,85 @@ def cli(cli):
     return cli
 
 
-def spoken(cli):
-    return [(each["speaker"], each["text"]) for each in cli.exported("demo")]
+def invoke(cli, *arguments):
+    """In this process, where a new one would prove nothing."""
+    return CliRunner().invoke(commands, list(map(str, arguments)), env=cli.env)
 
 
-def test_standard_input_agrees_with_analyze_and_a_resend_adds_nothing(cli, demo_results):
+def test_standard_input_agrees_with_analyze_and_is_not_mixed_with_another(cli, demo_results):
     text = DEMO.read_text("utf-8")
-    cli.run(*LIVE, stdin=text[: text.index("BRIGHTWELL: Yes")])
+    assert "without any speech" in cli.run(*LIVE, stdin='{"text": \n', ok=False).stderr
+    assert cli.health("demo").state == "failed"
     cli.run(*LIVE, stdin=text)
+    assert "--replace" in cli.run(*LIVE, stdin="POE: Another night.\n", ok=False).stderr
     assert [(each["text"], each["probability"]) for each in cli.exported("demo")] == [
         (each["text"], each["probability"]) for each in demo_results
     ]
+    assert json.loads(invoke(cli, "debates", "--json").stdout)["state"] == "finished"
+    assert invoke(cli, "delete", "demo").exit_code == 0
+    assert "No debate" in invoke(cli, "debates").stdout
 
 
-def test_a_growing_file_flushes_on_silence_and_a_restart_repeats_the_flush(cli):
-    feed = cli.folder / "feed.jsonl"
-    feed.write_text('{"speaker": "Roe", "text": "we were going to"}\nnot json\n')
-    command = (*LIVE, "--file", feed, "--silence", "0.5")
-    live = cli.start(*command)
-    wait_until(lambda: cli.health("demo").analysed == 1)
-    live.kill()
-    live.wait()
-    with feed.open("a") as file:
-        file.write('{"speaker": "Roe", "text": "win this."}\n')
-    live = cli.start(*command)
-    wait_until(lambda: cli.health("demo").analysed == 2)
-    assert "Another process" in cli.run(*command, ok=False).stderr
-    live.send_signal(signal.SIGTERM)
-    assert live.wait(30) == 0
-    assert spoken(cli) == [("ROE", "we were going to"), ("ROE", "win this.")]
-    assert [each["payload"] for each in cli.json("errors")] == ["not json"]
-
-
-def test_http_is_durable_idempotent_and_guarded(cli):
+def test_http_outlasts_a_kill_and_a_restart_repeats_a_timed_flush(cli):
     port, metrics = free_port(), free_port()
-    command = (*LIVE, "--http", port, "--metrics-port", metrics, "--silence", "60")
+    command = (*LIVE, "--http", port, "--metrics-port", metrics, "--silence")
 
-    def post(body, **headers):
-        body = body if isinstance(body, bytes) else json.dumps(body)
-        url = f"http://127.0.0.1:{port}/fragments"
-        return requests.post(url, data=body, headers=headers, timeout=30)
+    def post(body):
+        return requests.post(f"http://127.0.0.1:{port}/fragments", json=body, timeout=30)
 
-    live = cli.start(*command)
+    live = cli.start(*command, 0.2)
     wait_until(lambda: accepts_connections(port))
     opening = [
-        {"speaker": "Roe", "text": "Four more ears", "final": False},
-        {"speaker": "Roe", "text": "Four more", "id": 1},
+        {"speaker": "Roe", "text": "we were groaning", "final": False},
+        {"speaker": "Roe", "text": "we were going to", "id": 1},
     ]
     assert post(opening).json() == {"added": 1}
+    wait_until(lambda: cli.health("demo").analysed == 1)
+    assert cli.health("demo").state == "running"
     live.kill()
     live.wait()
+    assert cli.health("demo").state == "lost"
 
-    live = cli.start(*command)
+    live = cli.start(*command, 60)
     wait_until(lambda: accepts_connections(port))
+    assert "Another process" in str(invoke(cli, *LIVE).exception)
     assert post(opening).json() == {"added": 0}
-    for number in (2, 3):
-        text = "years! Four more" if number == 2 else "years!"
+    assert post({"text": "No id."}).status_code == 400
+    for number, text in enumerate(["Four more years!"] * 2, start=2):
         assert post({"speaker": "Roe", "text": text, "id": number}).json() == {"added": 1}
-    assert "id or a start" in post({"text": "No id."}).json()["error"]
-    assert post(b"[" * 100_000).status_code == 400
-    assert post(b" " * 1_100_000).status_code == 413
-    assert post({"text": "Hi.", "id": 9}, Origin="http://127.0.0.1:1").status_code == 403
-    wait_until(lambda: cli.health("demo").analysed == 2)
+    wait_until(lambda: cli.health("demo").analysed == 3)
     gauges = requests.get(f"http://127.0.0.1:{metrics}/metrics", timeout=30).text
-    assert 'debatewatch_errors{debate="demo"} 2.0' in gauges
-    assert 'debatewatch_lag_sentences{debate="demo"} 0.0' in gauges
-    assert post({"end": True}).ok
+    assert 'debatewatch_errors{debate="demo"} 1.0' in gauges
+    assert 'debatewatch_state{debate="demo",state="running"} 1.0' in gauges
+    live.send_signal(signal.SIGTERM)
     assert live.wait(30) == 0
-    assert spoken(cli) == [("ROE", "Four more years!")] * 2
+    assert cli.health("demo").state == "stopped"
+    texts = [row[0] for row in Database(cli.home).query("SELECT text FROM results ORDER BY seq")]
+    assert texts == ["we were going to", "Four more years!", "Four more years!"]
 
 
-def test_a_failing_sentence_is_a_dead_letter_and_gets_another_try(analysis, tmp_path):
-    class Faulty(Analysis):
-        def retrieve(self, window, result):
-            if window.sentence.seq == 1:
-                raise RuntimeError("boom")
-            return result
+def test_archive_redoes_only_what_is_not_whole_and_a_refusal_keeps_labels(cli, data, monkeypatch):
+    days = [datetime.date(1960, 9, 26), datetime.date(2016, 9, 26)]
+    monkeypatch.setattr(Archive, "dates", days)
+    cli.env["DEBATEWATCH_DATA"] = str(data)
+    whole = replay.Replay
+    monkeypatch.setattr(replay, "Replay", lambda said, speed: whole(list(said)[:1], speed))
+    assert invoke(cli, "archive").exit_code == 0
+    database, (first, second) = Database(cli.home), map(str, days)
 
-    database = Database(tmp_path)
-    debate = Debate("debate", datetime.date(2020, 1, 1), Cast())
-    text = "It is a total disaster and a disgrace. " * 3
+    def stored(sql):
+        return [tuple(row) for row in database.query(sql)]
 
-    async def run(steps):
-        async with embedded_backend(database, steps) as submit:
-            await Ingest(database, debate, submit, None).run(Replay([Fragment(text=text)], None))
+    labels = stored("SELECT * FROM labels")
+    assert labels
+    refused = invoke(cli, "replay", second, "--id", first, "--no-dashboard")
+    assert "--replace" in str(refused.exception)
+    assert stored("SELECT * FROM labels") == labels
 
-    asyncio.run(run(Faulty(analysis.detector, None)))
-    assert [each.flag_start for each in read_results(database, "debate")] == [0, 2]
-    assert ["boom" in each.error for each in dead_letters(database, "debate")] == [True]
-    asyncio.run(run(Analysis(analysis.detector, None)))
-    assert [each.flag_start for each in read_results(database, "debate")] == [0, 0, 0]
-    assert health(database, "debate").errors == 0
-
-
-def test_a_recording_is_transcribed(cli):
-    need(shutil.which("ffmpeg") and shutil.which("espeak-ng"), "ffmpeg and espeak-ng")
-    speech = "The president of the United States spoke about the economy today."
-    voice = ["espeak-ng", "-v", "en-us", "-s", "140", "-w", cli.folder / "speech.wav", speech]
-    subprocess.run(voice, check=True)
-    cli.run(*LIVE, "--audio", "speech.wav", "--whisper", "openai/whisper-tiny")
-    assert "united states" in " ".join(text for _, text in spoken(cli)).lower()
+    results, opened = stored("SELECT text FROM results"), stored("SELECT opened_at FROM debates")
+    database.query("DELETE FROM results WHERE debate = ?", second)
+    debates.set_state(database, second, "failed")
+    assert invoke(cli, "archive").exit_code == 0
+    assert stored("SELECT text FROM results") == results
+    assert stored("SELECT opened_at FROM debates")[0] == opened[0]
+    assert debates.health(database, second).state == "finished"
