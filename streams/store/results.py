@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 
-from debatewatch.core.records import Result
+from debatewatch.core.records import Result, SecondReading
 from debatewatch.streams.events import DeadLetter, Event, Job, Status, digest
 from debatewatch.streams.store import debates
 from debatewatch.streams.store.database import Database
@@ -15,12 +15,14 @@ _COLUMNS = {
     *("debate", "seq", "speaker", "name", "role", "start", "end", "text"),
     *("probability", "priority", "checkable", "flagged", "type"),
 }
-_WITH_DETAILS = "SELECT flag_start, result FROM results JOIN details USING (id)"
+_WITH_DETAILS = """SELECT flag_start, result, reading
+    FROM results JOIN details USING (id) LEFT JOIN second_readings USING (id)"""
 
 
 def _result(row: sqlite3.Row) -> Result:
     result = Result.model_validate_json(row["result"])
-    return result.model_copy(update={"flag_start": row["flag_start"]})
+    reading = row["reading"] and SecondReading.model_validate_json(row["reading"])
+    return result.model_copy(update={"flag_start": row["flag_start"], "second_reading": reading})
 
 
 def get_result(database: Database, debate: str, seq: int) -> Result | None:
