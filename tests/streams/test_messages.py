@@ -187,12 +187,12 @@ def posting(night):
 
 def test_a_review_of_corrected_words_goes_back_to_the_desk(night):
     with posting(night) as post:
-        post([said(1, "Hello."), said(2, JOBS)])
-        night.await_texts("Hello.", JOBS)
+        post([said(1, "Hello."), said(2, JOBS), said(3, "Why?")])
+        night.await_texts("Hello.", JOBS, "Why?")
         seen = decisions.Seen.of(flags.flag_at(night.database, "night", 1))
         decisions.act(night.database, seen, "confirm")
         post(said(2, "We lost fifty thousand jobs."))
-        night.await_texts("Hello.", "We lost fifty thousand jobs.")
+        night.await_texts("Hello.", "We lost fifty thousand jobs.", "Why?")
         assert [each.state for each in flags.reviewed_flags(night.database, "night")] == ["changed"]
 
 
