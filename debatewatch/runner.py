@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 import signal
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -74,21 +74,26 @@ def _serving(database: Database, servers: Servers, debate: str | None) -> Iterat
         yield
 
 
-@contextlib.asynccontextmanager
-async def _collecting(cluster: Cluster | None, database: Database) -> AsyncIterator[Supervisor]:
+@contextlib.contextmanager
+def _collecting(cluster: Cluster | None, database: Database) -> Iterator[Supervisor]:
     """With Kafka, this host consumes the results topic into its store."""
     supervisor = Supervisor()
-    async with contextlib.AsyncExitStack() as stack:
+    with contextlib.ExitStack() as stack:
         if cluster:
             from debatewatch.streams.kafka.collector import collecting
 
-            await stack.enter_async_context(collecting(cluster, database, supervisor))
+            stack.enter_context(collecting(cluster, database, supervisor))
         yield supervisor
 
 
 async def _stay_open(cluster: Cluster | None, database: Database) -> None:
-    async with _collecting(cluster, database) as supervisor:
+    with _collecting(cluster, database) as supervisor:
         await supervisor.guard(asyncio.Event().wait())
+
+
+def _keep_dashboard_open(cluster: Cluster | None, database: Database) -> None:
+    log.info("The dashboard stays open until Ctrl-C.")
+    _until_interrupted(_stay_open(cluster, database))
 
 
 def _analyses(monitor: Monitor, loaded: Analysis) -> Analyses:
@@ -112,7 +117,12 @@ def _backend(
     return embedded_backend(database, analysis)
 
 
-def _sum_up(debate: str, health: debates.Health) -> None:
+def _sum_up(debate: str, health: debates.Health, intent: Intent, *, finished: bool) -> None:
+    if not finished:
+        less = f", less --{intent}," if intent in ("replace", "reanalyse") else ""
+        message = "Stopped %s after %d sentences. The same command%s resumes it."
+        log.info(message, debate, health.analysed, less)
+        return
     log.info("Finished %s: %d sentences.", debate, health.analysed)
     if health.errors:
         log.warning("%d inputs were skipped. List them with: debatewatch errors", health.errors)
@@ -148,53 +158,43 @@ def take_in(
     elif not work:
         raise DebatewatchError("--no-worker needs DEBATEWATCH_KAFKA: nothing else would analyse.")
 
-    async def ingest() -> None:
-        async with _collecting(cluster, database) as supervisor:
-            stored = run_to_continue(database, debate, intent, keys)
-            was_finished = bool(stored) and debates.health(database, debate.id).state == "finished"
-            served.enter_context(_serving(database, servers, debate.id))
-            kb = stored.kb if stored and intent != "reanalyse" else None
-            analysis = monitor.analysis(kb, backlog=backlog) if work else None
-            # A Ctrl-C while the models loaded takes effect here, before anything is replaced.
-            await asyncio.sleep(0.01)
-            wanted = analysed_by(debate, analysis) if analysis else debate
-            run = open_run(database, wanted, stored, intent)
-            on_open(database)
-            if was_finished and keys is None and intent == "resume":
-                log.warning("%s is finished. New speech needs --append or --replace.", debate.id)
-            async with _backend(monitor, database, supervisor, analysis) as backend:
-                await Ingest(
-                    database,
-                    run,
-                    backend,
-                    silence=silence,
-                    appending=intent == "append",
-                    was_finished=was_finished,
-                ).run(source)
+    with contextlib.ExitStack() as served, contextlib.ExitStack() as locked:
+        locked.enter_context(debates.ingest_lock(database, debate.id))
+        if cluster:
+            from debatewatch.streams.kafka.collector import catch_up
 
-    def keep_dashboard_open() -> None:
-        if servers.dashboard:
-            log.info("The dashboard stays open until Ctrl-C.")
-            _until_interrupted(_stay_open(cluster, database))
+            # Another host may have used the id.
+            catch_up(cluster, database)
+        stored = run_to_continue(database, debate, intent, keys)
+        was_finished = bool(stored) and debates.health(database, debate.id).state == "finished"
+        served.enter_context(_serving(database, servers, debate.id))
+        kb = stored.kb if stored and intent != "reanalyse" else None
+        analysis = monitor.analysis(kb, backlog=backlog) if work else None
+        run = open_run(
+            database, analysed_by(debate, analysis) if analysis else debate, stored, intent
+        )
+        on_open(database)
+        if was_finished and keys is None and intent == "resume":
+            log.warning("%s is finished. New speech needs --append or --replace.", run.id)
 
-    with contextlib.ExitStack() as served:
+        async def ingest() -> None:
+            with _collecting(cluster, database) as supervisor:
+                async with _backend(monitor, database, supervisor, analysis) as backend:
+                    options = {"appending": intent == "append", "was_finished": was_finished}
+                    await Ingest(database, run, backend, silence=silence, **options).run(source)
+
         try:
-            with debates.ingest_lock(database, debate.id):
+            with locked:
                 finished = _until_interrupted(ingest())
         except IncompleteError as error:
             # Editors may be at work on what there is.
-            if servers.dashboard and debates.health(database, debate.id).analysed:
+            if servers.dashboard and debates.health(database, run.id).analysed:
                 log.error("Error: %s", error)
-                keep_dashboard_open()
+                _keep_dashboard_open(cluster, database)
             raise
-        health = debates.health(database, debate.id)
-        if finished:
-            _sum_up(debate.id, health)
-            keep_dashboard_open()
-        else:
-            less = f", less --{intent}," if intent in ("replace", "reanalyse") else ""
-            message = "Stopped %s after %d sentences. The same command%s resumes it."
-            log.info(message, debate.id, health.analysed, less)
+        _sum_up(run.id, debates.health(database, run.id), intent, finished=finished)
+        if finished and servers.dashboard:
+            _keep_dashboard_open(cluster, database)
     return finished
 
 

@@ -15,6 +15,7 @@ from pydantic import ValidationError
 
 from debatewatch.core.analysis import Analysis
 from debatewatch.core.errors import DebatewatchError, describe
+from debatewatch.core.evidence import needs_search
 from debatewatch.streams.events import DeadLetter, Debate, Event, Job, unreadable
 from debatewatch.streams.supervision import Supervisor
 
@@ -116,7 +117,7 @@ def analysis_agents(
 
     def needs_evidence(job: Job) -> bool:
         searching = analyses(job.debate.kb).evidence is not None
-        return searching
+        return searching and job.result is not None and needs_search(job.result)
 
     def agent(step: Callable[[Job, Analysis], Job], inbox: str, thread: ThreadPoolExecutor) -> Any:
         async def process(stream: Any) -> None:

@@ -6,6 +6,7 @@ each of them goes, and perhaps a LoRA adapter. That keeps shipped models to a fe
 
 import json
 import logging
+import os
 import shutil
 from pathlib import Path
 from typing import Literal
@@ -14,7 +15,7 @@ import numpy as np
 import safetensors.numpy
 from filelock import FileLock
 
-from debatewatch.core.folders import cache_folder, fingerprint, publishing
+from debatewatch.core.folders import cache_folder, fingerprint, publishing, writing_cache
 from debatewatch.core.formats import Manifest
 from debatewatch.core.models.heads import Floats
 from debatewatch.core.models.hub import HubModel
@@ -72,20 +73,26 @@ def _compile(folder: Path, manifest: GraphManifest, output: Path, *, int8: bool)
         return
     # Unmarked, the quantizer logs advice through the root logger, which is the caller's to set up.
     quant_utils.add_pre_process_metadata(model)
+    # Given the model itself, the quantizer would copy it to a temporary folder that nobody clears.
+    onnx.save(model, exact := output.with_name("exact.onnx"))
+    del model
     # Without reduce_range, CPUs that lack VNNI overflow their 16-bit accumulators.
     quantize_dynamic(
-        model, output, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True
+        exact, output, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True
     )
+    exact.unlink()
 
 
-def compiled(folder: Path, manifest: GraphManifest, *, int8: bool) -> Path:
+def compiled(folder: Path, manifest: GraphManifest, *, int8: bool, again: bool = False) -> Path:
     """The cached folder that holds the runnable graph and its tokenizer."""
     name = f"{fingerprint(folder)}-{'int8' if int8 else 'fp32'}-{_COMPILER_VERSION}"
     cached = cache_folder() / "compiled" / name
-    with FileLock(cached.with_suffix(".lock")):
-        if not cached.exists():
-            log.info("Preparing %s for this CPU (first run only)", manifest.base.name)
-            with publishing(cached) as draft:
-                _compile(folder, manifest, draft / GRAPH_FILE, int8=int8)
-                shutil.copyfile(manifest.base.file("tokenizer.json"), draft / "tokenizer.json")
+    # A cache that has it may be read-only.
+    if again or not os.access(cached, os.R_OK):
+        with writing_cache(), FileLock(cached.with_suffix(".lock")):
+            if again or not cached.exists():
+                log.info("Preparing %s for this CPU (first run only)", manifest.base.name)
+                with publishing(cached) as draft:
+                    _compile(folder, manifest, draft / GRAPH_FILE, int8=int8)
+                    shutil.copyfile(manifest.base.file("tokenizer.json"), draft / "tokenizer.json")
     return cached

@@ -1,6 +1,7 @@
 """Runs a compiled transformer on the CPU."""
 
 import functools
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,8 @@ import numpy as np
 from debatewatch.core.models.compiler import GRAPH_FILE, GraphManifest, compiled
 from debatewatch.core.models.heads import Floats
 from debatewatch.core.models.hub import HubModel
+
+log = logging.getLogger(__name__)
 
 _USABLE_CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
 # Ray, and people who run several workers on a host, give a process its share by this variable.
@@ -43,8 +46,15 @@ class CompiledGraph:
     def __init__(self, folder: Path, *, int8: bool = True, threads: int = CORES) -> None:
         manifest = GraphManifest.load(folder)
         cached = compiled(folder, manifest, int8=int8)
-        self.tokenizer = HubModel(name=str(cached)).tokenizer()
+        try:
+            self._open(cached, threads)
+        except Exception:  # Neither library has an error of its own for a damaged file.
+            log.warning("The compiled model in %s is damaged, and will be made again.", cached)
+            self._open(compiled(folder, manifest, int8=int8, again=True), threads)
         self.tokenizer.enable_truncation(manifest.max_tokens)
+
+    def _open(self, cached: Path, threads: int) -> None:
+        self.tokenizer = HubModel(name=str(cached)).tokenizer()
         self._session = _session(cached / GRAPH_FILE, threads)
         self._inputs = [each.name for each in self._session.get_inputs()]
 

@@ -69,9 +69,9 @@ def _live_source(settings: "Settings", options: dict[str, Any]) -> "Source":
 def live(id: str, date: str | None, silence: float | None, **options: Any) -> None:
     """Take a debate as it is spoken, by default from standard input. --date defaults to today."""
     from debatewatch.core.dates import parse_day
-    from debatewatch.core.transcripts.speakers import Cast
     from debatewatch.runner import take_in
     from debatewatch.settings import load_settings
+    from debatewatch.sources import told_cast
     from debatewatch.streams.store.database import Database
     from debatewatch.streams.store.debates import Debate, find_debate
 
@@ -82,7 +82,7 @@ def live(id: str, date: str | None, silence: float | None, **options: Any) -> No
     day = parse_day(date) if date else stored.date if stored else None
     if day is None and (options["file"] or Path(options["audio"] or "").is_file()):
         raise click.UsageError("A file may be of any day. Give the debate's, as --date 2016-09-26.")
-    cast = Cast(renames=options["speakers"], moderators=options["moderators"])
+    cast = told_cast(**{name: options[name] for name in ("speakers", "moderators", "roles")})
     debate = Debate(id, day or datetime.date.today(), cast)
     log.info("Taking in %s, with evidence dated before %s", id, debate.date)
     take_in(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from debatewatch import api
-from debatewatch.cli.options import transcript_options
+from debatewatch.cli.options import report_reading, transcript_options
 from debatewatch.cli.servers import chosen_intent, chosen_servers, server_options, stream_options
 from debatewatch.sources import archived_day
 
@@ -55,6 +55,7 @@ def _replay(id: str | None, speed: str | None, no_worker: bool, **options: Any) 
     servers, intent = chosen_servers(settings, options), chosen_intent(options)
     pace = _speed(speed or ("1" if servers.dashboard else "max"))
     transcript = api.open_transcript(**options)
+    report_reading(transcript)
     debate = Debate(id or transcript.default_id, transcript.date, transcript.cast)
     log.info("Replaying %s, with evidence dated before %s", debate.id, debate.date)
     source = Replay(transcript.fragments, pace)

@@ -1,11 +1,10 @@
 """Copies the results topic into this host's store."""
 
-import asyncio
 import contextlib
 import itertools
 import threading
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from filelock import Timeout
 from pydantic import ValidationError
@@ -39,15 +38,9 @@ def _save_all(database: Database, messages: Sequence[Message]) -> None:
                 save(database, event)
 
 
-def _collect(
-    reader: Reader, database: Database, stopping: threading.Event, caught_up: threading.Event
-) -> None:
-    def news() -> list[Message] | None:
-        caught_up.set()
-        return None if stopping.is_set() else reader.poll()
-
+def _collect(reader: Reader, polls: Iterable[list[Message]], database: Database) -> None:
     committed_at, uncommitted = time.monotonic(), False
-    for messages in itertools.chain(reader.backlog(), iter(news, None)):
+    for messages in itertools.chain(polls, [[]]):
         if messages:
             _save_all(database, messages)
             uncommitted = True
@@ -58,29 +51,47 @@ def _collect(
             committed_at, uncommitted = time.monotonic(), False
 
 
-@contextlib.asynccontextmanager
-async def collecting(
-    cluster: Cluster, database: Database, supervisor: Supervisor
-) -> AsyncIterator[None]:
-    """Enters once the store has caught up. Of the processes that share it, one collects."""
-    stopping, caught_up = threading.Event(), threading.Event()
+def _in_turn(
+    cluster: Cluster,
+    database: Database,
+    stopping: threading.Event,
+    polls: Callable[[Reader], Iterable[list[Message]]],
+) -> None:
+    """Of the processes that share a store, one collects. For the others, this returns."""
     group = f"{cluster.prefix}-store-{database.identity}"
+    with (
+        contextlib.suppress(Timeout),
+        database.lock("collector").acquire(timeout=0.5),
+        contextlib.closing(Reader(cluster, "results", stopping, group=group)) as reader,
+    ):
+        _collect(reader, polls(reader), database)
+
+
+def catch_up(cluster: Cluster, database: Database) -> None:
+    """Collects what the topic holds now."""
+    timer = threading.Timer(_CATCH_UP_SECONDS, (stopping := threading.Event()).set)
+    timer.start()
+    try:
+        _in_turn(cluster, database, stopping, Reader.backlog)
+    finally:
+        timer.cancel()
+
+
+@contextlib.contextmanager
+def collecting(cluster: Cluster, database: Database, supervisor: Supervisor) -> Iterator[None]:
+    stopping = threading.Event()
+
+    def polls(reader: Reader) -> Iterator[list[Message]]:
+        while not stopping.is_set():
+            yield reader.poll()
 
     def stand_by() -> None:
         while not stopping.is_set():
-            with (
-                contextlib.suppress(Timeout),
-                database.lock("collector").acquire(timeout=0.5),
-                contextlib.closing(Reader(cluster, "results", stopping, group=group)) as reader,
-            ):
-                _collect(reader, database, stopping, caught_up)
-            caught_up.set()
+            _in_turn(cluster, database, stopping, polls)
 
     thread = supervisor.thread("collector", stand_by)
     try:
-        await supervisor.guard(asyncio.to_thread(caught_up.wait, _CATCH_UP_SECONDS))
         yield
     finally:
         stopping.set()
-        caught_up.set()
         thread.join(3)

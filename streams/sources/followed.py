@@ -1,10 +1,8 @@
 """A file that is still being written, followed by its name through rotations and edits."""
 
-import codecs
 import contextlib
 import logging
 import os
-import re
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,10 +10,10 @@ from typing import BinaryIO
 
 from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.records import Fragment
-from debatewatch.core.transcripts.reader import MAX_FILE_BYTES
 from debatewatch.core.transcripts.rows import Columns
+from debatewatch.core.transcripts.shapes import MAX_FILE_BYTES
 from debatewatch.streams.feed import Feed
-from debatewatch.streams.sources.lines import POLL_SECONDS, keyed_fragments, piped
+from debatewatch.streams.sources.lines import POLL_SECONDS, keyed_fragments, piped, with_plain_ends
 from debatewatch.streams.timeline import alike
 
 log = logging.getLogger(__name__)
@@ -28,10 +26,7 @@ _LEAST_OVERLAP = 20
 def _content(file: BinaryIO, size: int) -> bytes:
     if size > MAX_FILE_BYTES:
         raise DebatewatchError(f"{file.name} is over {MAX_FILE_BYTES // 10**6} MB. Rotate it.")
-    data = os.pread(file.fileno(), size, 0)
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        data = data.decode("utf-16", "ignore").encode()
-    return re.sub(rb"\r\n?", b"\n", data)
+    return next(with_plain_ends([os.pread(file.fileno(), size, 0)]))
 
 
 def _lines(data: bytes, *, complete: bool) -> bytes:

@@ -2,13 +2,11 @@
 
 import asyncio
 import logging
-from typing import Annotated
 
 from aiohttp import web
 from aiolimiter import AsyncLimiter
-from pydantic import Field, TypeAdapter, ValidationError
 
-from debatewatch.core.errors import DebatewatchError, describe
+from debatewatch.core.errors import DebatewatchError
 from debatewatch.streams.feed import (
     MAX_BACKLOG,
     AnotherDebateError,
@@ -17,16 +15,12 @@ from debatewatch.streams.feed import (
     likely_sentences,
 )
 from debatewatch.streams.listener import Listener, is_loopback
-from debatewatch.streams.sources.message import FeedMessage
+from debatewatch.streams.sources.message import read_messages
 
 log = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 1_000_000
-MAX_MESSAGES = 500
 MAX_REQUESTS_PER_SECOND = 200
-_BATCH: TypeAdapter[list[FeedMessage]] = TypeAdapter(
-    Annotated[list[FeedMessage], Field(max_length=MAX_MESSAGES)]
-)
 
 
 def _refusal(status: int, reason: str) -> web.Response:
@@ -57,13 +51,13 @@ class _Endpoint:
 
     def _take(self, body: bytes) -> web.Response:
         try:
-            messages = _BATCH.validate_json(body if body.startswith(b"[") else b"[%s]" % body)
-        except ValidationError as error:
-            self._feed.reject(f"request {chained('', repr(body))[:8]}", describe(error), body)
-            return _refusal(400, describe(error)[:1000])
+            messages = read_messages(body or b"[]")
+        except DebatewatchError as error:
+            self._feed.reject(f"request {chained('', repr(body))[:8]}", str(error), body)
+            return _refusal(400, str(error)[:1000])
         if any(message.debate not in (None, self._feed.debate) for message in messages):
             return _refusal(400, f"This endpoint takes only the debate {self._feed.debate!r}.")
-        inputs = [each for message in messages for each in message.inputs()]
+        inputs = [each for message in messages for each in message.inputs]
         sentences = likely_sentences(each.fragment for each in inputs)
         if sentences > MAX_BACKLOG:
             return _refusal(413, f"The request holds over {MAX_BACKLOG:,} sentences. Split it.")
@@ -78,7 +72,7 @@ class _Endpoint:
             return refusal
         await self._limiter.acquire()
         try:
-            body = (await request.read()).removeprefix(b"\xef\xbb\xbf").strip()
+            body = await request.read()
         except web.HTTPRequestEntityTooLarge:
             return _refusal(413, f"The body is over {MAX_BODY_BYTES:,} bytes.")
         except (web.RequestPayloadError, ConnectionError):

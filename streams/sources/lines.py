@@ -1,5 +1,6 @@
 """Standard input and pipes, read by the same code as finished files."""
 
+import codecs
 import itertools
 import os
 import re
@@ -10,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.records import Fragment
 from debatewatch.core.text_files import decode
-from debatewatch.core.transcripts.reader import HEAD_LINES, read_lines
+from debatewatch.core.transcripts.feeds import HEAD_LINES, head_is_enough, read_lines
 from debatewatch.core.transcripts.rows import Columns
 from debatewatch.streams.feed import Feed, chained, fragment_key
 
@@ -31,16 +32,12 @@ def _decoded(block: bytes, reject: Reject) -> list[str]:
     try:
         if any(len(line) > MAX_LINE_BYTES for line in with_ends):
             raise DebatewatchError(f"it is over the limit of {MAX_LINE_BYTES:,} bytes")
-        return re.split(r"\r\n|[\r\n]", decode(block))[:-1] if block else []
+        return decode(block).split("\n")[:-1]
     except DebatewatchError as error:
         if len(with_ends) > 1:
             return [line for part in with_ends for line in _decoded(part, reject)]
         reject(f"a line starting {block[:40]!r}", str(error), block)
         return []
-
-
-def head_is_enough(head: list[str]) -> bool:
-    return any(re.match(r"\W*\{|WEBVTT|.*-->|[A-Z .]+: ", line) for line in head)
 
 
 def _head(blocks: Iterator[list[str]]) -> list[str]:
@@ -53,7 +50,7 @@ def _head(blocks: Iterator[list[str]]) -> list[str]:
             began = began or time.monotonic()
             titles = len(written) <= _MOST_HEADINGS and all(map(_HEADING.fullmatch, written))
             waited = time.monotonic() - began > _HEAD_SECONDS and not titles
-            if waited or len(head) >= HEAD_LINES or head_is_enough(head):
+            if waited or head_is_enough(head):
                 break
     return head
 
@@ -74,23 +71,39 @@ def keyed_fragments(
         yield key, fragment
 
 
-def _blocks(descriptor: int, feed: Feed) -> Iterator[bytes]:
-    pending, after_return = b"", False
+def with_plain_ends(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The same text with one byte for each line end, which takes UTF-16 out of the way too."""
+    wide, after_return, opening = None, False, True
+    for chunk in chunks:
+        if opening and chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            wide = codecs.getincrementaldecoder("utf-16")("replace")
+        opening &= not chunk
+        data = wide.decode(chunk).encode() if wide else chunk
+        # A read may fall between the two halves of a Windows line end.
+        yield re.sub(rb"\r\n?", b"\n", data.removeprefix(b"\n" * after_return))
+        after_return = data.endswith(b"\r") if data else after_return
+
+
+def _chunks(descriptor: int, feed: Feed) -> Iterator[bytes]:
     while not feed.stopping.is_set():
         if not select.select([descriptor], [], [], POLL_SECONDS)[0]:
             yield b""
         elif data := os.read(descriptor, _BLOCK_BYTES):
-            # A read may fall between the two halves of a Windows line end.
-            new, after_return = data.removeprefix(b"\n" * after_return), data.endswith(b"\r")
-            whole, end, rest = re.sub(rb"\r\n?", b"\n", new).rpartition(b"\n")
-            if end:
-                yield pending + whole + end
-                pending = b""
-            # The rest of a line that is too long need not be kept to be refused.
-            pending += rest if len(pending) <= MAX_LINE_BYTES else b""
+            yield data
         else:
-            yield pending + b"\n" if pending else b""
             return
+
+
+def _blocks(descriptor: int, feed: Feed) -> Iterator[bytes]:
+    pending = b""
+    for chunk in with_plain_ends(_chunks(descriptor, feed)):
+        whole, end, rest = chunk.rpartition(b"\n")
+        yield pending + whole + end if end else b""
+        pending = b"" if end else pending
+        # The rest of a line that is too long need not be kept to be refused.
+        pending += rest if len(pending) <= MAX_LINE_BYTES else b""
+    if pending:
+        yield pending + b"\n"
 
 
 def piped(feed: Feed, columns: Columns, descriptor: int = 0) -> None:

@@ -1,13 +1,18 @@
-"""The public message that HTTP and Kafka producers send. docs/live.md describes it."""
+"""What HTTP and Kafka producers send: our public message, or a speech-to-text service's."""
 
-from typing import Literal
+import itertools
+from typing import Literal, NamedTuple
 
-from pydantic import ConfigDict, Field, field_validator, model_validator
+import pydantic_core
+from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from debatewatch.core.errors import DebatewatchError, describe
 from debatewatch.core.records import Fragment, Record
+from debatewatch.core.transcripts.vendors import turn_of, vendor_fragments
 from debatewatch.streams.feed import fragment_key
 from debatewatch.streams.store.inputs import Input, Sent
 
+MAX_MESSAGES = 500
 MAX_TEXT_CHARACTERS = 20_000
 # Seconds since 1970 stay below this, and milliseconds do not.
 _LATEST_START = 1e10
@@ -53,3 +58,54 @@ class FeedMessage(Record):
         # A bare `new_turn` may reuse an id without taking back its words.
         sent = Sent(id=self.id if self.text.strip() else None, session=self.session)
         return [Input(key, fragment, sent)]
+
+
+class Received(NamedTuple):
+    inputs: list[Input]
+    debate: str | None = None
+    end: bool = False
+
+
+def _vendor_inputs(message: object, fragments: list[Fragment]) -> list[Input]:
+    if any((each.start or 0) >= _LATEST_START for each in fragments):
+        raise DebatewatchError("start: it is not in seconds from the debate's start")
+    if (turn := turn_of(message)) is None:
+        keys = (fragment_key(f"{index}:", each) for index, each in enumerate(fragments))
+        return [Input(key, each, Sent()) for key, each in zip(keys, fragments, strict=True)]
+    # A turn may come again, formatted and so cut elsewhere. Whole, the second corrects the first.
+    inputs = []
+    for index, (_, pieces) in enumerate(itertools.groupby(fragments, lambda each: each.speaker)):
+        run, id = list(pieces), f"turn {turn[0]}.{index}"
+        whole = {"text": " ".join(each.text for each in run), "end": run[-1].end}
+        fragment = run[0].model_copy(update=whole)
+        inputs.append(Input(fragment_key(id, fragment), fragment, Sent(id=id)))
+    return inputs
+
+
+def _received(message: object) -> Received:
+    try:
+        ours = FeedMessage.model_validate(message)
+    except ValidationError as error:
+        if (fragments := vendor_fragments(message)) is None:
+            raise DebatewatchError(describe(error)) from None
+        return Received(_vendor_inputs(message, fragments))
+    return Received(ours.inputs(), ours.debate, ours.end)
+
+
+def read_messages(payload: bytes) -> list[Received]:
+    """One message or a list of them, as JSON."""
+    try:
+        parsed = pydantic_core.from_json(payload.removeprefix(b"\xef\xbb\xbf"))
+    except ValueError as error:
+        raise DebatewatchError(f"it is not JSON: {error}") from None
+    if not isinstance(parsed, list):
+        return [_received(parsed)]
+    if len(parsed) > MAX_MESSAGES:
+        raise DebatewatchError(f"it holds over {MAX_MESSAGES} messages. Split it.")
+    received = []
+    for index, message in enumerate(parsed):
+        try:
+            received.append(_received(message))
+        except DebatewatchError as error:
+            raise DebatewatchError(f"message {index}: {error}") from None
+    return received

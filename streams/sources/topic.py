@@ -9,14 +9,14 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import more_itertools
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from debatewatch.core.errors import DebatewatchError, describe
+from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.records import Record
 from debatewatch.streams.feed import Feed
 from debatewatch.streams.kafka.cluster import Cluster
 from debatewatch.streams.kafka.consumer import Message, Reader
-from debatewatch.streams.sources.message import FeedMessage
+from debatewatch.streams.sources.message import Received, read_messages
 from debatewatch.streams.store.debates import had_earlier_run
 from debatewatch.streams.supervision import patiently
 
@@ -37,11 +37,15 @@ class _Bookmark(Record):
 
 class _Said(NamedTuple):
     record: Message
-    message: FeedMessage
+    message: Received
+
+    @property
+    def start(self) -> float | None:
+        return next((each.fragment.start for each in self.message.inputs if each.fragment), None)
 
     @property
     def order(self) -> tuple[int, bool, float]:
-        start = self.message.start
+        start = self.start
         return self.record.timestamp, self.message.end, math.inf if start is None else start
 
 
@@ -61,39 +65,39 @@ class _TopicFeed:
         self._offsets = dict(self._mark.offsets)
         self._partitions: set[int] = set()
 
-    def _ours(self, record: Message) -> FeedMessage | None:
+    def _ours(self, record: Message) -> list[Received]:
         feed, key = self._feed, record.key.decode(errors="replace") if record.key else None
         try:
-            message = FeedMessage.model_validate_json(record.value or b"")
-        except ValidationError as error:
+            messages = read_messages(record.value or b"")
+        except DebatewatchError as error:
             if key in (None, feed.debate):
-                feed.reject(record.place, describe(error), record.value, ours=key is not None)
-            return None
-        if (debate := message.debate or key) is None:
+                feed.reject(record.place, str(error), record.value, ours=key is not None)
+            return []
+        if key is None and any(message.debate is None for message in messages):
             problem = "it names no debate, in its key or its body"
             feed.reject(record.place, problem, record.value, ours=False)
-        return message if debate == feed.debate else None
+        return [message for message in messages if (message.debate or key) == feed.debate]
 
     def _in_order(self, polls: Iterable[list[Message]]) -> list[_Said]:
         """This debate's messages as they were sent, whichever partitions they fell on."""
         partitions: dict[int, list[_Said]] = {}
         for record in itertools.chain.from_iterable(polls):
             self._offsets[record.partition] = record.offset + 1
-            if message := self._ours(record):
+            for message in self._ours(record):
                 partitions.setdefault(record.partition, []).append(_Said(record, message))
         return list(heapq.merge(*partitions.values(), key=lambda said: said.order))
 
     def _write(self, batch: list[_Said]) -> None:
-        for record, message in batch:
-            if message.is_speech:
-                self._partitions.add(record.partition)
-                if len(self._partitions) > 1 and message.start is None:
+        for said in batch:
+            if said.message.inputs:
+                self._partitions.add(said.record.partition)
+                if len(self._partitions) > 1 and said.start is None:
                     raise DebatewatchError(
-                        f"{record.place} has no start, and this debate's records lie on several "
-                        "partitions, so their order is lost. Key each by its debate, and send "
-                        "them again under another id."
+                        f"{said.record.place} has no start, and this debate's records lie on "
+                        "several partitions, so their order is lost. Key each by its debate, and "
+                        "send them again under another id."
                     )
-        inputs = [each for said in batch for each in said.message.inputs()]
+        inputs = [each for said in batch for each in said.message.inputs]
         for some in more_itertools.chunked(inputs, _WRITTEN_AT_ONCE):
             self._feed.write_when_ready(some)
 
@@ -121,7 +125,7 @@ class _TopicFeed:
             feed.seal()
         elif self._mark.ended:
             # The last run's `end` may have been sent twice.
-            batch = list(itertools.dropwhile(lambda said: not said.message.is_speech, batch))
+            batch = list(itertools.dropwhile(lambda said: not said.message.inputs, batch))
         while not feed.stopping.is_set():
             if count := _count_through_end(batch):
                 batch, ended = self._through_end(batch, count), True

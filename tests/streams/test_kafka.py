@@ -112,7 +112,7 @@ def second_host(cluster, home):
     database, stop = Database(home), threading.Event()
 
     async def collect():
-        async with collecting(cluster, database, supervisor := Supervisor()):
+        with collecting(cluster, database, supervisor := Supervisor()):
             await supervisor.guard(asyncio.to_thread(stop.wait))
 
     with concurrent.futures.ThreadPoolExecutor(1) as thread:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import gzip
 import json
+import os
 import random
 import socket
 import sqlite3
@@ -21,6 +22,7 @@ from debatewatch.desk import decisions, flags
 from debatewatch.streams import supervision
 from debatewatch.streams.listener import Listener
 from debatewatch.streams.sources.http import http_endpoint
+from debatewatch.streams.sources.lines import piped
 from debatewatch.streams.sources.message import FeedMessage
 from debatewatch.streams.store.inputs import Entry
 from debatewatch.streams.transcript import RunningTranscript
@@ -171,7 +173,7 @@ def test_the_stored_words_are_the_final_ones_or_the_run_fails(seed, night, monke
 
 
 @contextlib.contextmanager
-def posting(night):
+def posting(night, intent="resume"):
     port = free_port()
 
     def post(body, **headers):
@@ -179,7 +181,9 @@ def posting(night):
         url = f"http://127.0.0.1:{port}/fragments"
         return requests.post(url, data=body, headers=headers, timeout=30)
 
-    with night.taking(functools.partial(http_endpoint, listener=Listener(port))) as post.outcome:
+    with night.taking(
+        functools.partial(http_endpoint, listener=Listener(port)), intent
+    ) as post.outcome:
         wait_until(lambda: accepts_connections(port))
         post.port = port
         yield post
@@ -232,3 +236,37 @@ def test_a_flood_is_held_back_by_its_sentences_and_can_still_end(night, monkeypa
             released.set()
         post.outcome.result(60)
     assert night.texts() == ["Yes."] * 40
+
+
+def test_a_services_stream_can_be_posted_or_piped_as_it_comes(night):
+    def words(text, start, unit, **more):
+        times = ({"start": (start + n) * unit, "end": (start + n + 1) * unit} for n in range(9))
+        return [
+            {"word": w, "text": w} | t | more for w, t in zip(text.split(), times, strict=False)
+        ]
+
+    def deepgram(text, start, final):
+        best = {"transcript": text, "words": words(text, start, 1, speaker=0)}
+        return {"type": "Results", "is_final": final, "channel": {"alternatives": [best]}}
+
+    def assembly(text, order, formatted):
+        turn = {"type": "Turn", "turn_order": order, "end_of_turn": True, "transcript": text}
+        return turn | {"turn_is_formatted": formatted, "words": words(text, 9 * order, 1000)}
+
+    streams = [
+        [{"type": "Metadata"}, deepgram("We lust", 0, False), deepgram("We lost jobs.", 0, True)],
+        [{"type": "Begin"}, assembly("we lost jobs", 0, False), assembly("We lost jobs.", 0, True)],
+    ]
+    streams[0] += [deepgram("Many. Sad.", 9, True)]
+    streams[1] += [assembly("many sad", 1, False), assembly("Many. Sad.", 1, True)]
+    for stream in streams:
+        with posting(night, "replace") as post:
+            assert all(post(each).ok for each in [*stream, stream[1], {"end": True}])
+            post.outcome.result(30)
+        assert night.texts() == ["We lost jobs.", "Many.", "Sad."]
+        reading, writing = os.pipe()
+        with os.fdopen(writing, "w") as pipe:
+            pipe.write("\n".join(map(json.dumps, stream)))
+        night.take(functools.partial(piped, columns={}, descriptor=reading), "replace")
+        os.close(reading)
+        assert night.texts() == ["We lost jobs.", "Many.", "Sad."]

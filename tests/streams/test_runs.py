@@ -119,6 +119,7 @@ def test_evidence_that_was_unavailable_is_filled_in(night, analysis, monkeypatch
                 return result.model_copy(update={"evidence_status": "unavailable"})
             return analysis.retrieve(window, result)
 
+    monkeypatch.setattr("debatewatch.streams.agents.needs_search", lambda result: True)
     night.analysis = Flaky(analysis.detector, analysis.evidence)
     night.take(sent(*[ONE] * 12))
     assert (night.health().state, night.health().lacking_evidence) == ("finished", 12)
