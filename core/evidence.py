@@ -44,8 +44,6 @@ def with_evidence(source: EvidenceSource, window: Window, result: Result) -> Res
         return result
     claim = whole_claim(window, result.relations, result.checkable)
     try:
-        if not hasattr(source, "find"):  # Until every caller opens kb.finder's sources.
-            return result
         found = tuple(source.find(claim, before=window.date))
     except EvidenceUnavailableError as error:
         log.debug("No evidence for sentence %d: %s", result.seq, error)

@@ -67,7 +67,7 @@ def test_pairs_are_scored_as_of_their_event(analysis, finder, tmp_path):
     assert (others["sentences"], others["in_top_5"]["value"]) == (1, 0)
     assert spoken["sentences"] == 4
     assert 0 < spoken["shown_a_fact_check"]["value"] < 1
-    assert [each["mrr_at_5"]["value"] for each in variants] == [0.667] * 3
+    assert [each["in_top_5"]["value"] for each in variants] == [0.667] * 3
 
 
 def test_a_pair_keeps_its_context_or_is_heard_alone(tmp_path):
