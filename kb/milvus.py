@@ -121,19 +121,17 @@ class MilvusIndex:
         if not self._outdated:
             return
         log.info("Bringing the knowledge base up to this version's format (once only)")
-        version = self.version
         with _reaching():
-            self._client.drop_collection(self._current, timeout=self._seconds)
             rows = map(self._whole, self._scan([*_FORMAT_1_FIELDS, "vector"]))
-            for number, batch in enumerate(more_itertools.chunked(rows, _BATCH)):
-                if number == 0:
+            for batch in more_itertools.chunked(rows, _BATCH):
+                if not self._has(self._current):
                     self.create(len(batch[0]["vector"]))
                 self.upsert(batch)
             self._client.drop_collection(self._name, timeout=self._seconds)
             self._name, self._outdated = self._current, False
             self.exists = self._has(self._name)
-        if self.exists:
-            self.stamp(version)
+            if self.exists:
+                self._client.load_collection(self._name, timeout=self._seconds)
 
     def _whole(self, row: dict[str, Any]) -> dict[str, Any]:
         added = added_since_format_1(row["collection"], row["source"]) if self._outdated else {}
