@@ -46,6 +46,7 @@ def _build(
 ) -> "BuildReport":
     from debatewatch.kb.build import build
     from debatewatch.kb.document_files import read_documents
+    from debatewatch.kb.finder import open_finder
     from debatewatch.kb.starter import definitions, starter_documents
     from debatewatch.ray_jobs.kb_build import embed
     from debatewatch.settings import load_settings
@@ -64,6 +65,8 @@ def _build(
         *(report.indexed, report.documents, report.removed_passages),
         *(report.version, report.passages),
     )
+    # Embeds any new fact checks now, which the first debate would otherwise wait for.
+    open_finder(settings.location(embedder))
     return report
 
 
@@ -112,7 +115,12 @@ def stats(embedder: str | None, as_json: bool) -> None:
 @kb.command()
 @click.argument("query")
 @click.option("--before", metavar="DAY", help="Only what is dated before it.  [default: any date]")
-@click.option("--strategy", type=click.Choice(["hybrid", "similarity", "bm25"]), default="hybrid")
+@click.option(
+    "--strategy",
+    type=click.Choice(["evidence", "hybrid", "similarity", "bm25"]),
+    default="evidence",
+    help="As for a debate's evidence, or one of the paper's three.",
+)
 @_embedder
 @as_json
 def search(
@@ -124,6 +132,10 @@ def search(
             print_json(each.model_dump())
         else:
             text = " ".join(each.text.split())
+            if each.kind == "fact_check":
+                text += f" [{each.claimant}; {each.publisher}: {each.rating}] {each.url or ''}"
+            elif each.kind == "speech":
+                text += " [said before]"
             print_text(f"{each.score:.2f}  {each.date or 'undated'}  {each.title}: {text}")
 
 
