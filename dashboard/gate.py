@@ -4,6 +4,7 @@ import asyncio
 import hmac
 from collections.abc import Collection
 
+from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -35,13 +36,20 @@ def _cookie_name() -> str:
     return f"debatewatch-{key('cookie name')[:8]}"
 
 
+async def _typed_token(request: Request) -> str:
+    try:
+        form = await request.form(max_files=0, max_fields=1, max_part_size=4096)
+    except HTTPException:
+        return ""
+    return str(form.get("token", ""))
+
+
 async def _sign_in(request: Request) -> Response:
     """Stands in for the page that was asked for, so that its address survives the sign-in."""
     if request.url.path != "/":
         return PlainTextResponse("Sign in at the dashboard first.", 401)
     if request.method == "POST":
-        form = await request.form(max_files=0, max_fields=1, max_part_size=4096)
-        if Listener(0, token=services().token).admits(str(form.get("token", ""))):
+        if Listener(0, token=services().token).admits(await _typed_token(request)):
             response = RedirectResponse(f"?{request.url.query}", 303)
             response.set_cookie(
                 _cookie_name(),
@@ -57,7 +65,7 @@ async def _sign_in(request: Request) -> Response:
 
 
 class Gate:
-    """Guards every request. Those for `open_paths` may carry a key in place of the cookie."""
+    """Guards every request. `open_paths` need no sign-in: they check a key, or tell nothing."""
 
     def __init__(self, app: ASGIApp, open_paths: Collection[str]) -> None:
         self._app, self._open_paths = app, open_paths

@@ -92,7 +92,7 @@ def _grounds(screen: Screen) -> Rows:
     if screen.seen and (flag := flag_at(store(), screen.debate, screen.seen.first)):
         details = flag_details(store(), screen.debate, flag)
         yield "grounds", render("grounds.html", **details, advice=knowledge_advice(screen.debate))
-        renames = people.corrections(store(), screen.debate, flag.lines[0].heard_as or "")
+        renames = people.corrections_of(store(), screen.debate, flag.speaker)
         yield "history", macro("workspace.html", "history")(details["history"], renames)
 
 
@@ -141,13 +141,20 @@ def _sample(screen: Screen) -> Rows:
         yield each.seq, macro("sample.html", "answered")(lines[each.seq], each, screen.types)
 
 
+# By the name that a template gives in `data-region`.
 REGIONS: dict[str, Callable[[Screen], Rows]] = {
-    region.__name__.removeprefix("_"): region
-    for region in (
-        *(_picker, _health, _awaited),
-        *(_transcript, _views, _queue, _notices, _grounds),
-        *(_published, _names, _stored, _sample),
-    )
+    "picker": _picker,
+    "health": _health,
+    "awaited": _awaited,
+    "transcript": _transcript,
+    "views": _views,
+    "queue": _queue,
+    "notices": _notices,
+    "grounds": _grounds,
+    "published": _published,
+    "names": _names,
+    "stored": _stored,
+    "sample": _sample,
 }
 # The others change only with the store, or with what is open.
 TIMED = {"health"}

@@ -45,5 +45,5 @@ def serve(given: Services, host: str, port: int) -> None:
     st.App(
         Path(__file__).with_name("app.py"),
         routes=[*links.ROUTES, *calls.ROUTES],
-        middleware=[Middleware(Gate, open_paths=links.KEYED_PATHS)],
+        middleware=[Middleware(Gate, open_paths={*links.KEYED_PATHS, "/_stcore/health"})],
     ).run(config=options)

@@ -13,7 +13,6 @@ from debatewatch.desk.reviews import (
     MAX_NAME_CHARACTERS,
     MAX_NOTE_CHARACTERS,
     Decision,
-    Review,
     Verdict,
 )
 from debatewatch.streams.store.database import Database
@@ -31,16 +30,25 @@ class OvertakenError(DebatewatchError):
 
 
 class Seen(Record):
-    """A flag as it was on an editor's screen."""
+    """A flag as it was on an editor's screen. `review` and `called` explain a changed `mark`."""
 
     debate: str
     first: int = Field(ge=0, lt=2**31)
     last: int = Field(ge=0, lt=2**31)
     mark: str
+    review: int = 0
+    called: str = ""
 
     @classmethod
     def of(cls, flag: Flag) -> "Seen":
-        return cls(debate=flag.debate, first=flag.seq, last=flag.seqs[-1], mark=flag.mark)
+        return cls(
+            debate=flag.debate,
+            first=flag.seq,
+            last=flag.seqs[-1],
+            mark=flag.mark,
+            review=flag.review.id if flag.review else 0,
+            called=flag.name or "",
+        )
 
 
 class Edits(Record):
@@ -132,12 +140,10 @@ def act(
             note=(last.note if last else "") if edits.note is None else edits.note.strip(),
             editor=editor,
         )
-        review: Review
-        if last and action == "air" and edits == Edits():
-            review = last
-        else:
-            thread = last.thread if last else None
-            review = reviews.append(database, flag.debate, flag.seqs, verdict, thread)
+        # Putting a flag on air as it stands is no new review.
+        review = last if action == "air" and edits == Edits() else None
+        thread = last.thread if last else None
+        review = review or reviews.append(database, flag.debate, flag.seqs, verdict, thread)
         if action in ("confirm", "air"):
             publication.put_on_air(database, review)
         return flag_over(database, flag.debate, flag.seqs) or flag

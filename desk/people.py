@@ -5,8 +5,8 @@ words to someone else. A correction is stored for each label, so that a merge ca
 """
 
 import collections
-import datetime
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from debatewatch.core.errors import DebatewatchError
@@ -53,7 +53,7 @@ class Correction(NamedTuple):
     name: str
     role: Role | None
     editor: str
-    at: datetime.datetime
+    at: datetime
 
 
 class _Label(NamedTuple):
@@ -89,15 +89,14 @@ def company(database: Database, debate: str) -> Company:
     )
     labels = [_Label(label, label, name, role, count, True) for label, name, role, count in rows]
     counts = collections.Counter({each.label: each.sentences for each in labels})
-    given = {}
+    given: dict[int, str] = {}
     for review in reviews.reattributions(database, debate):
         if review.speaker and (seqs := reviews.locate(database, review)):
             label = f"review {review.id}"
             labels.append(_Label(label, review.speaker, None, "unknown", len(seqs), False))
             counts.update({label: len(seqs), review.heard_as or "": -len(seqs)})
             given |= dict.fromkeys(seqs, label)
-    sql = "SELECT heard_as, name, role FROM speaker_names WHERE debate = ? ORDER BY id"
-    corrected = {label: (name, role) for label, name, role in database.query(sql, debate)}
+    corrected = {label: (each.name, each.role) for label, each in _corrections(database, debate)}
     grouped, roles = collections.defaultdict(list), dict[str, Role | None]()
     for each in labels:
         speaker, role = corrected.get(each.label, (each.speaker, None))
@@ -127,10 +126,6 @@ def _store(database: Database, debate: str, labels: tuple[str, ...], change: Cor
         )
 
 
-def _now() -> datetime.datetime:
-    return datetime.datetime.now(datetime.UTC)
-
-
 def correct(
     database: Database,
     debate: str,
@@ -152,7 +147,7 @@ def correct(
             name, role = other.speaker, other.role_given
         else:
             role = role or person.role_given
-        change = Correction(person.name, name, role, editor, _now())
+        change = Correction(speaker, name, role, editor, datetime.now(UTC))
         _store(database, debate, person.labels, change)
         return company(database, debate).labelled(person.labels[0])
 
@@ -160,21 +155,29 @@ def correct(
 def restore(database: Database, debate: str, label: str, editor: str = "") -> None:
     """Gives one of the transcript's labels back its own name and role, which undoes a merge."""
     with database.transaction():
-        person = company(database, debate).labelled(label)
-        if label not in person.heard:
+        if label not in company(database, debate).labelled(label).heard:
             raise DebatewatchError(f"The transcript has no speaker {label}.")
-        _store(database, debate, (label,), Correction(person.name, label, None, editor, _now()))
-
-
-def corrections(database: Database, debate: str, *labels: str) -> list[Correction]:
-    """The oldest first. With labels, only those that touched one of them."""
-    rows = database.query("SELECT * FROM speaker_names WHERE debate = ? ORDER BY id", debate)
-    found = (
-        Correction(
-            *(row["was"], row["name"], row["role"], row["editor"]),
-            datetime.datetime.fromtimestamp(row["at"], datetime.UTC),
+        _store(
+            database, debate, (label,), Correction(label, label, None, editor, datetime.now(UTC))
         )
-        for row in rows
-        if not labels or row["heard_as"] in labels
-    )
-    return list(dict.fromkeys(found))
+
+
+def _corrections(database: Database, debate: str) -> list[tuple[str, Correction]]:
+    sql = """SELECT heard_as, was, name, role, editor, at FROM speaker_names
+        WHERE debate = ? ORDER BY id"""
+    return [
+        (label, Correction(was, name, role, editor, datetime.fromtimestamp(at, UTC)))
+        for label, was, name, role, editor, at in database.query(sql, debate)
+    ]
+
+
+def corrections(database: Database, debate: str) -> list[Correction]:
+    """The oldest first."""
+    return list(dict.fromkeys(change for _, change in _corrections(database, debate)))
+
+
+def corrections_of(database: Database, debate: str, speaker: str | None) -> list[Correction]:
+    people = company(database, debate).people
+    labels = {label for each in people if each.speaker == speaker for label in each.labels}
+    stored = _corrections(database, debate)
+    return list(dict.fromkeys(change for label, change in stored if label in labels))

@@ -83,6 +83,7 @@ def test_markup_stays_text_everywhere_and_a_token_guards_the_pages(cli, editor):
     button(page, "Sign in").click()
     expect(page.get_by_text("That is not the token.")).to_be_visible()
     assert page.request.post(f"{served.url}desk/open", data={"debate": text}).status == 401
+    assert httpx.post(served.url, data={"token": "x" * 9999, "more": ""}).status_code == 401
     box(page, "Token").fill(TOKEN)
     button(page, "Sign in").click()
     shows_as_text(".feed .speaker", ".feed mark", ".queued", ".flag blockquote", ".grounds")

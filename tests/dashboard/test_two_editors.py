@@ -16,7 +16,8 @@ from playwright.sync_api import expect
 
 from debatewatch import api
 from debatewatch.core.ports import free_port
-from debatewatch.desk.people import corrections
+from debatewatch.desk.lines import lines_between
+from debatewatch.desk.people import corrections_of
 from debatewatch.desk.reviews import history
 from infra.local_kafka import LocalKafka
 from tests.dashboard.support import Dashboard, box, button, go_to, pick, shows
@@ -114,7 +115,8 @@ def test_no_decision_lands_on_an_unseen_flag_and_no_draft_is_lost(live, editor):
     for review in reviews:
         seen = [each for each in readings[review.editor] if each.at < review.at][-1]
         assert seen[:2] == (" ".join(review.quote), states.get(review.thread, "to review"))
-        renames = corrections(live.database, "d", review.heard_as)
+        speaker = lines_between(live.database, "d", review.seq, review.seq)[0].speaker
+        renames = corrections_of(live.database, "d", speaker)
         assert not any(seen.at < each.at < review.at for each in renames)
         assert review.speaker is None
         states[review.thread] = review.decision.replace("open", "to review")
