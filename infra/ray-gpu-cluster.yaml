@@ -49,13 +49,13 @@ spec:
             resources: {limits: {cpu: 32, memory: 128Gi}}
   workerGroupSpecs:
     - groupName: gpus
+      # Set this to the GPUs that you have. The size is fixed, since a sweep keeps them all busy.
       replicas: 4
-      minReplicas: 1
-      maxReplicas: 16
       rayStartParams: {}
       template:
         spec:
           <<: *pod
           containers:
             - <<: *node
+              # The driver must be 580 or later. gpt-oss-20b needs a GPU of 80 GB.
               resources: {limits: {cpu: 8, memory: 96Gi, nvidia.com/gpu: 1}}

@@ -6,6 +6,7 @@ off, and lets anyone who reaches its job port run code.
 
 import contextlib
 import os
+import platform
 import secrets
 import subprocess
 import sys
@@ -45,6 +46,12 @@ def token_file(home: Path) -> Path:
 
 def environment(home: Path) -> dict[str, str]:
     """Variables for any process that starts Ray. `home` is debatewatch's state folder."""
+    if platform.system() == "Windows":
+        # Python finds the home folder there without reading HOME.
+        raise DebatewatchError(
+            "On Windows, Ray cannot be kept from contacting cloud metadata addresses. "
+            "Run this command in WSL."
+        )
     token = token_file(home)
     # Ray skips its metadata probe only if it finds this file in the home folder.
     (token.parent / "ray_bootstrap_config.yaml").write_text("{}\n", "utf-8")

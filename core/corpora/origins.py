@@ -3,11 +3,12 @@
 import sys
 import zipfile
 from dataclasses import dataclass
-from importlib.resources.abc import Traversable
 from pathlib import Path
 
+from filelock import FileLock
+
 from debatewatch.core.errors import DebatewatchError
-from debatewatch.core.folders import cache_folder
+from debatewatch.core.folders import cache_folder, publishing
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Origin:
     def url(self) -> str:
         return f"{self.host}/{self.repository}"
 
-    def open(self, data: Path | None) -> Traversable:
+    def open(self, data: Path | None) -> Path:
         """The corpus's files: under `data` if that is given, or else in a cached download."""
         if data is not None:
             if not (data / self.folder).is_dir():
@@ -31,27 +32,31 @@ class Origin:
                     "DEBATEWATCH_DATA to download it."
                 )
             return data / self.folder
-        (root,) = zipfile.Path(self._download()).iterdir()
-        return root / self.path if self.path else root
+        cached = cache_folder() / "corpora" / f"{self.folder}-{self.commit}"
+        with FileLock(cached.with_suffix(".lock")):
+            if not cached.exists():
+                self._download(cached)
+        (root,) = (each for each in cached.iterdir() if each.is_dir())
+        return root / self.path
 
-    def _download(self) -> str:
+    def _download(self, folder: Path) -> None:
         import pooch
 
-        url = f"{self.url}/archive/{self.commit}.zip"
+        url, packed = f"{self.url}/archive/{self.commit}.zip", folder.with_suffix(".zip")
         try:
-            archive: str = pooch.retrieve(
-                url,
-                known_hash=None,
-                fname=f"{self.folder}-{self.commit}.zip",
-                path=cache_folder() / "corpora",
-                progressbar=sys.stderr.isatty(),
-            )
-        except OSError as error:
+            pooch.retrieve(url, None, packed.name, packed.parent, progressbar=sys.stderr.isatty())
+            with zipfile.ZipFile(packed) as archive, publishing(folder) as draft:
+                wanted = (
+                    n for n in archive.namelist() if n.partition("/")[2].startswith(self.path)
+                )
+                archive.extractall(draft, wanted)
+        except (OSError, zipfile.BadZipFile) as error:
             raise DebatewatchError(
                 f"Could not download {url}: {error}. Check the connection, or set "
                 f"DEBATEWATCH_DATA to a folder that holds {self.folder}/."
             ) from error
-        return archive
+        finally:
+            packed.unlink(missing_ok=True)
 
 
 ELECDEB = Origin(
@@ -73,6 +78,6 @@ ARGOTARIO = Origin(
 PROPAGANDA = Origin(
     "propaganda",
     "aschern/semeval2020_task11",
-    "0a72325d3e55ce87d55f866299d15ab8ee647cbf",
+    "0949f707aad729064f5c2df9ae41bf39b87d20ca",
     "datasets",
 )

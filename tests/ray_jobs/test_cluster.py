@@ -14,8 +14,10 @@ import pytest
 import requests
 from huggingface_hub import snapshot_download
 
+from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.ports import free_port
 from debatewatch.core.sweep_reports import SweepReport, report_folder
+from debatewatch.ray_jobs.cluster import connected, start_node
 from debatewatch.ray_jobs.sweep.experiment import load_experiment
 from tests.support import BIN, accepts_connections, need, wait_until
 
@@ -136,3 +138,14 @@ def test_jobs_are_submitted_and_a_sweep_survives_losing_a_node_and_its_job(cli, 
     trials = list(csv.DictReader((folder / "trials.csv").read_text("utf-8-sig").splitlines()))
     assert {each["method"] for each in trials} == {"encoder", "zero-shot", "few-shot", "lora"}
     assert len({each["node"] for each in trials}) == 2
+
+
+def test_ray_is_not_started_on_windows(tmp_path, monkeypatch):
+    monkeypatch.setattr("platform.system", lambda: "Windows")
+    # Should the refusal ever go, nothing starts all the same.
+    monkeypatch.setattr("subprocess.Popen", None)
+    monkeypatch.setitem(sys.modules, "ray", None)
+    with pytest.raises(DebatewatchError, match="WSL"):
+        start_node(tmp_path, 1, 2, None, None)
+    with pytest.raises(DebatewatchError, match="WSL"), connected(tmp_path):
+        pass
