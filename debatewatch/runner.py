@@ -112,7 +112,8 @@ def _backend(
     if cluster := monitor.settings.cluster():
         from debatewatch.streams.kafka.backend import kafka_backend
 
-        return kafka_backend(cluster, supervisor, analysis and _analyses(monitor, analysis))
+        analyses = _analyses(monitor, analysis) if analysis else None
+        return kafka_backend(cluster, supervisor, analyses)
     assert analysis is not None
     return embedded_backend(database, analysis)
 

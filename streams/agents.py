@@ -52,6 +52,10 @@ def other_scoring(run: Debate, here: Debate) -> str | None:
     return None
 
 
+def _cause(error: Exception) -> str:
+    return str(error) if isinstance(error, DebatewatchError) else repr(error)
+
+
 @functools.lru_cache(64)
 def _warn_once(message: str) -> None:
     log.warning("%s", message)
@@ -68,9 +72,13 @@ def _detect(job: Job, analysis: Analysis) -> Job:
 def _retrieve(job: Job, analysis: Analysis) -> Job:
     if job.result is None:
         raise DebatewatchError("The event has no detection.")
-    run, result = job.debate, analysis.retrieve(job.window, job.result)
-    if run.kb and result.kb not in (None, run.kb):
-        _warn_once(f"{run.id} needs the knowledge base {run.kb}, and this is {result.kb}.")
+    run = job.debate
+    try:
+        result = analysis.retrieve(job.window, job.result)
+        if run.kb and result.kb not in (None, run.kb):
+            raise DebatewatchError(f"It needs the knowledge base {run.kb}, not {result.kb}.")
+    except Exception as error:  # The detection stands, and its evidence is sought again later.
+        _warn_once(f"Going on without evidence for {run.id}: {_cause(error)}")
         result = job.result.model_copy(update={"evidence_status": "unavailable"})
     run = dataclasses.replace(run, kb=run.kb or result.kb)
     return job.model_copy(update={"debate": run, "result": result})
@@ -90,11 +98,10 @@ def _attempt(
     except Exception as error:  # One sentence must not end the debate.
         sentence = job.window.sentence
         place = f"{job.debate.id}, sentence {sentence.seq}"
-        cause = str(error) if isinstance(error, DebatewatchError) else repr(error)
-        log.warning("Could not analyse %s: %s", place, cause)
+        log.warning("Could not analyse %s: %s", place, _cause(error))
         return DeadLetter(
             place=place,
-            error=f"{step.__name__.strip('_')}: {cause}",
+            error=f"{step.__name__.strip('_')}: {_cause(error)}",
             payload=sentence.text,
             debate=job.debate.id,
             seq=sentence.seq,

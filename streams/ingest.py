@@ -113,7 +113,7 @@ class Ingest:
             await publish(self._feed.rejected[0])
             self._feed.rejected.popleft()
 
-    async def _pump(self, batches: faust.ChannelT[Any]) -> None:
+    async def _pump(self, batches: Any) -> None:
         while await self._input.wait():
             self._input.clear()
             await batches.put(self._feed.read())
@@ -203,6 +203,7 @@ class Ingest:
                 beside = [self._pump(batches), self._outbox.send(backend.submit)]
                 beside += [self._publish(backend.publish)] if backend.publish else []
                 await backend.supervisor.guard(self._keep_up(), *beside)
+            await self._save(self._status("running"))
             self._check_whole()
         except BaseException as error:
             self._feed.stopping.set()

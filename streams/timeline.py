@@ -10,7 +10,7 @@ from debatewatch.streams.store.inputs import Entry
 _REWORDABLE, _REPLACEABLE = 50, 5
 _REWORDED_SECONDS, _REPLACED_SECONDS = 5.0, 0.5
 # Further back than this, a message is not late: the producer has started counting again.
-_LATEST_SECONDS, _LATEST_IDS = 30.0, 10
+LATEST_SECONDS, _LATEST_IDS = 30.0, 10
 _ALIKE, _COMPARED_CHARACTERS = 0.6, 200
 
 
@@ -58,7 +58,7 @@ class _Connection:
         if self.name is not None or start is None or not self.items:
             return False
         first, behind = self.items[0].start or 0, (self.items[-1].start or 0) - start
-        return behind > _LATEST_SECONDS or (behind > 2 and max(start, first) < 1)
+        return behind > LATEST_SECONDS or (behind > 2 and max(start, first) < 1)
 
 
 def _moved(old: _Item, new: Fragment) -> float:

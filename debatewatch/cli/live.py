@@ -74,11 +74,13 @@ def live(id: str, date: str | None, silence: float | None, **options: Any) -> No
     from debatewatch.sources import told_cast
     from debatewatch.streams.store.database import Database
     from debatewatch.streams.store.debates import Debate, find_debate
+    from debatewatch.streams.store.inputs import InputLog
 
     settings = load_settings()
     source, intent = _live_source(settings, options), chosen_intent(options)
     # A debate that is resumed after midnight keeps its day.
-    stored = None if intent == "replace" else find_debate(Database(settings.home), id)
+    database = Database(settings.home)
+    stored = find_debate(database, id) if intent != "replace" and InputLog(database, id) else None
     day = parse_day(date) if date else stored.date if stored else None
     if day is None and (options["file"] or Path(options["audio"] or "").is_file()):
         raise click.UsageError("A file may be of any day. Give the debate's, as --date 2016-09-26.")

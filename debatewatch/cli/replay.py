@@ -12,6 +12,7 @@ import click
 from debatewatch import api
 from debatewatch.cli.options import report_reading, transcript_options
 from debatewatch.cli.servers import chosen_intent, chosen_servers, server_options, stream_options
+from debatewatch.core.errors import DebatewatchError
 from debatewatch.sources import archived_day
 
 if TYPE_CHECKING:
@@ -121,7 +122,11 @@ def archive(context: click.Context, replace: bool) -> None:
     for day in map(str, Archive(settings.data).dates):
         stored = health(database, day)
         if replace or stored.state != "finished" or stored.lacking_evidence:
-            context.invoke(replay, source=day, id=day, replace=replace, no_dashboard=True)
+            try:
+                context.invoke(replay, source=day, id=day, replace=replace, no_dashboard=True)
+            except DebatewatchError as error:
+                alone = f"To work on this debate alone, run: debatewatch replay {day} --id {day}"
+                raise DebatewatchError(f"{error} {alone}") from None
 
 
 COMMANDS = (demo, replay, archive)

@@ -42,7 +42,7 @@ class Reader:
             "isolation_level": "read_committed",
         }
         self._consumer: Any = None
-        self._outlasting = outlasting(lambda call: call()).retry_with(  # type: ignore[attr-defined]
+        self._outlasting = outlasting(lambda call: call()).retry_with(
             stop=tenacity.stop_when_event_set(stopping), retry_error_callback=lambda _: {}
         )
 

@@ -5,7 +5,7 @@ import heapq
 import itertools
 import logging
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import more_itertools
@@ -19,11 +19,12 @@ from debatewatch.streams.kafka.consumer import Message, Reader
 from debatewatch.streams.sources.message import Received, read_messages
 from debatewatch.streams.store.debates import had_earlier_run
 from debatewatch.streams.supervision import patiently
+from debatewatch.streams.timeline import LATEST_SECONDS
 
 log = logging.getLogger(__name__)
 
-# Records without a key can reach their partitions after the `end` that followed them.
-_STRAGGLER_SECONDS = 2.0
+# Records without a key can reach their partitions after those that followed them.
+_STRAGGLER_SECONDS, _LAST_STRAGGLER_SECONDS = 0.3, 2.0
 _WRITTEN_AT_ONCE = 20
 
 
@@ -63,7 +64,7 @@ class _TopicFeed:
             self._mark = _Bookmark(mid_debate=had_earlier_run(feed.database, feed.debate))
         self.reader = Reader(cluster, "input", feed.stopping, offsets=self._mark.offsets)
         self._offsets = dict(self._mark.offsets)
-        self._partitions: set[int] = set()
+        self._last: _Said | None = None
 
     def _ours(self, record: Message) -> list[Received]:
         feed, key = self._feed, record.key.decode(errors="replace") if record.key else None
@@ -78,25 +79,39 @@ class _TopicFeed:
             feed.reject(record.place, problem, record.value, ours=False)
         return [message for message in messages if (message.debate or key) == feed.debate]
 
-    def _in_order(self, polls: Iterable[list[Message]]) -> list[_Said]:
-        """This debate's messages as they were sent, whichever partitions they fell on."""
-        partitions: dict[int, list[_Said]] = {}
+    def _said(self, polls: Iterable[list[Message]]) -> Iterator[_Said]:
         for record in itertools.chain.from_iterable(polls):
             self._offsets[record.partition] = record.offset + 1
-            for message in self._ours(record):
-                partitions.setdefault(record.partition, []).append(_Said(record, message))
+            yield from (_Said(record, message) for message in self._ours(record))
+
+    def _in_order(self, polls: Iterable[list[Message]]) -> list[_Said]:
+        """This debate's messages as they were sent, whichever partitions they fell on."""
+        batch = list(self._said(polls))
+        if any(said.record.key != self._feed.debate.encode() for said in batch):
+            for pause in (_STRAGGLER_SECONDS, _LAST_STRAGGLER_SECONDS):
+                self._feed.stopping.wait(pause)
+                batch += self._said(self.reader.backlog())
+                if not _count_through_end(batch):
+                    break
+        partitions = more_itertools.map_reduce(batch, lambda said: said.record.partition)
         return list(heapq.merge(*partitions.values(), key=lambda said: said.order))
+
+    def _check_order(self, said: _Said) -> None:
+        """Across partitions, only the times in the records say which came first."""
+        last, self._last = self._last, said
+        if last is None or last.record.partition == said.record.partition:
+            return
+        placed = said.start is not None and said.start >= (last.start or 0) - LATEST_SECONDS
+        if not placed and said.record.timestamp <= last.record.timestamp:
+            raise DebatewatchError(
+                f"The order of {said.record.place} is lost, as this debate's records lie on "
+                "several partitions. Key each by its debate, and send them again under another id."
+            )
 
     def _write(self, batch: list[_Said]) -> None:
         for said in batch:
             if said.message.inputs:
-                self._partitions.add(said.record.partition)
-                if len(self._partitions) > 1 and said.start is None:
-                    raise DebatewatchError(
-                        f"{said.record.place} has no start, and this debate's records lie on "
-                        "several partitions, so their order is lost. Key each by its debate, and "
-                        "send them again under another id."
-                    )
+                self._check_order(said)
         inputs = [each for said in batch for each in said.message.inputs]
         for some in more_itertools.chunked(inputs, _WRITTEN_AT_ONCE):
             self._feed.write_when_ready(some)
@@ -139,9 +154,6 @@ class _TopicFeed:
     def _through_end(self, batch: list[_Said], count: int) -> list[_Said]:
         """What was sent before the `end`. Later records are left for the next run to read."""
         end = batch[count - 1]
-        if end.record.key != self._feed.debate.encode():
-            self._feed.stopping.wait(_STRAGGLER_SECONDS)
-            batch = batch + self._in_order(self.reader.backlog())
 
         def is_later(said: _Said) -> bool:
             if said.record.partition == end.record.partition:

@@ -194,7 +194,8 @@ def health(database: Database, debate: str) -> Health:
         debate,
         _RECENT_RESULTS,
     )
-    state, reason, elsewhere = row["state"] or "stopped", row["reason"], bool(row["reported_at"])
+    state: State = row["state"] or "stopped"
+    reason, elsewhere = row["reason"], bool(row["reported_at"])
     if state == "running" and not elsewhere and not attended:
         state, reason = "lost", "Its process was killed. The same command resumes it."
     if state == "running" and elsewhere and time.time() - row["reported_at"] > 4 * REPORT_SECONDS:

@@ -74,11 +74,12 @@ def cluster(broker):
 
 
 def produce(cluster, messages, key=b"k1", topic="input", **options):
+    now = int(1000 * time.time())
     with contextlib.closing(KafkaProducer(**cluster.client_options(), **options)) as producer:
         for number, message in enumerate(messages):
             value = message if isinstance(message, bytes) else json.dumps(message).encode()
             partition = None if key else -number % cluster.partitions
-            producer.send(cluster.topic(topic), value, key, partition=partition)
+            producer.send(cluster.topic(topic), value, key, partition=partition, timestamp_ms=now)
         producer.flush(30)
 
 
@@ -205,7 +206,7 @@ def test_killing_any_process_loses_and_doubles_nothing(cli, broker):
     undisturbed = cli.json("analyze", transcript, "--date", DEMO_DATE)
     cli.env |= {"DEBATEWATCH_KAFKA": broker.address, "DEBATEWATCH_KAFKA_PARTITIONS": "2"}
     # These fall on both partitions, so each worker has a debate.
-    debates = ["a", "b", "d"]
+    ids = ["a", "b", "d"]
     replay = ("replay", transcript, "--date", DEMO_DATE, "--no-dashboard", "--no-worker")
     starters = {
         "broker": broker.restart,
@@ -214,14 +215,14 @@ def test_killing_any_process_loses_and_doubles_nothing(cli, broker):
         "worker 2": lambda: cli.start("worker"),
     } | {
         f"ingester {name}": lambda name=name: cli.start(*replay, "--id", name, "--speed", "7")
-        for name in debates
+        for name in ids
     }
     running = {"broker": broker.process, "consumer": starters["consumer"]()}
     wait_until(lambda: "Dashboard:" in running["consumer"].log.read_text())
     running |= {name: start() for name, start in starters.items() if name not in running}
 
     def counts():
-        return [cli.health(name).analysed for name in debates]
+        return [cli.health(name).analysed for name in ids]
 
     def all_move_on(steps=1):
         goals = [min(count + steps, len(undisturbed)) for count in counts()]
@@ -246,12 +247,17 @@ def test_killing_any_process_loses_and_doubles_nothing(cli, broker):
             print(f"{victim} killed at {before}")
         running[victim] = starters[victim]()
 
-    for name in debates:
+    for name in ids:
         assert running[f"ingester {name}"].wait(300) == 0, running[
             f"ingester {name}"
         ].log.read_text()
         assert cli.exported(name) == [result | {"debate": name} for result in undisturbed]
     assert cli.json("errors") == []
+    first, second = Database(cli.home), Database(cli.folder / "second")
+    with second_host(Cluster(servers=broker.address), second.home):
+        for name in ids:
+            wait_until(lambda name=name: debates.health(second, name).state == "finished")
+            assert list(read_results(second, name)) == list(read_results(first, name))
 
 
 @pytest.fixture

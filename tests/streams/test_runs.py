@@ -116,7 +116,7 @@ def test_evidence_that_was_unavailable_is_filled_in(night, analysis, monkeypatch
     class Flaky(Analysis):
         def retrieve(self, window, result):
             if down:
-                return result.model_copy(update={"evidence_status": "unavailable"})
+                raise TimeoutError("the server is slow")
             return analysis.retrieve(window, result)
 
     monkeypatch.setattr("debatewatch.streams.agents.needs_search", lambda result: True)
