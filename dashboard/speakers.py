@@ -1,28 +1,40 @@
-"""The speakers page: when each was flagged, and how often."""
+"""Rates: of one debate's speakers, with their timeline, and across the stored debates."""
 
+import itertools
+
+import pandas as pd
 import streamlit as st
 
-from debatewatch.core.records import CORPUS_TYPES, FALLACY_TYPES
 from debatewatch.dashboard.services import store
 from debatewatch.dashboard.widgets import show
-from debatewatch.desk.flags import flags
-from debatewatch.desk.lines import lines_between
-from debatewatch.desk.rates import FEWEST_SENTENCES, Rate, speaker_rates
+from debatewatch.desk.archive import compared
+from debatewatch.desk.report import chart, overview
+from debatewatch.desk.sample import FEWEST_ANSWERS
+from debatewatch.desk.study.rates import rates
+from debatewatch.desk.study.sentence_table import desk_rows
+from debatewatch.streams.store.debates import debate_ids, get_debate
 
-_MOST_SPEAKERS = 30
+_UNITS = {"Decade": "decade", "Debate": "debate", "Candidate": "name", "Party": "party"}
 
 
 def speakers_page(debate: str) -> None:
-    lines, found = lines_between(store(), debate), flags(store(), debate)
-    speakers = speaker_rates(lines, found)[:_MOST_SPEAKERS]
-    st.button("Refresh")
-    if not speakers:
-        st.info(f"Rates appear once a candidate has said {FEWEST_SENTENCES} sentences.")
-        return
-    used = {flag.type for flag in found}
-    kinds = [None, *(kind for kind in FALLACY_TYPES if kind in CORPUS_TYPES or kind in used)]
-    scale = max(
-        Rate(max(each.flagged[None], each.confirmed[None]), each.sentences).interval[1]
-        for each in speakers
+    shown = overview(store(), debate)
+    if shown["state"] == "running":
+        st.button("Refresh")
+    show("speakers.html", **shown, debate=debate, fewest=FEWEST_ANSWERS)
+
+
+def compare_section(debate: str) -> None:
+    unit = named if (named := st.query_params.get("by", "")) in _UNITS else "Decade"
+    counted = [each.id for each in compared(store())]
+    table = pd.DataFrame(itertools.chain.from_iterable(desk_rows(store(), x) for x in counted))
+    show(
+        "reports/compare.html",
+        chart=chart(rates(table, [_UNITS[unit]])) if len(table) else None,
+        debate=debate,
+        units=_UNITS,
+        unit=unit,
+        counted=len(counted),
+        stored=len(debate_ids(store())),
+        models=len({get_debate(store(), each).model for each in counted}),
     )
-    show("speakers.html", lines=lines, flags=found, speakers=speakers, kinds=kinds, scale=scale)

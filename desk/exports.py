@@ -1,102 +1,79 @@
-"""A stored debate as JSON Lines, CSV, Parquet or a self-contained HTML report."""
+"""Writes tables as JSON Lines, CSV, Parquet or workbooks, and a debate as a report."""
 
+import contextlib
+import io
 import itertools
 import json
 from collections.abc import Iterable, Iterator
-from typing import IO, Any, Literal
+from pathlib import Path
+from typing import IO, Literal, get_args
 
-from debatewatch.core.records import CORPUS_TYPES, Result
-from debatewatch.core.spreadsheets import write_csv
-from debatewatch.desk.flags import Flag, flags, flags_by_line, reviewed_flags
-from debatewatch.desk.lines import lines_between
-from debatewatch.desk.views import flag_details, render
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.spreadsheets import write_csv, write_workbook
+from debatewatch.desk.report import report
+from debatewatch.desk.study.frames import Columns, Row, arrow_table, cells
+from debatewatch.desk.study.sentence_table import STORED_COLUMNS, stored_rows
 from debatewatch.streams.store.database import Database
 from debatewatch.streams.store.debates import get_debate
-from debatewatch.streams.store.results import read_results
 
-Format = Literal["jsonl", "csv", "parquet", "html"]
-_COLUMNS = {
-    "version": "int32",
-    "debate": "string",
-    "seq": "int64",
-    "speaker": "string",
-    "start": "float64",
-    "text": "string",
-    "probability": "float64",
-    "flagged": "bool",
-    "flag_start": "int64",
-    "type": "string",
-    **{f"p_{name}": "float64" for name in CORPUS_TYPES},
-    "relations": "string",
-    "evidence": "string",
-    "evidence_status": "string",
-    "explanation": "string",
-    "model": "string",
-    "kb": "string",
-    "review": "string",
-    "reviewed_type": "string",
-    "reviewed_speaker": "string",
-    "name": "string",
-    "role": "string",
-    "end": "float64",
-    "priority": "float64",
-    "checkable": "float64",
-    "question": "string",
+TableFormat = Literal["jsonl", "csv", "parquet", "xlsx"]
+Format = Literal[TableFormat, "html"]
+_ENDINGS: dict[str, Format] = {f".{name}": name for name in get_args(Format)} | {
+    ".htm": "html",
+    **dict.fromkeys(("", ".json", ".ndjson", ".txt"), "jsonl"),
 }
 
 
-def _flat(result: Result, speaker: str | None, flag: Flag | None) -> dict[str, Any]:
-    """A column for each type's probability; lists and objects become JSON text."""
-    row = result.model_dump(mode="json")
-    row |= {f"p_{name}": chance for name, chance in row.pop("type_probabilities").items()}
-    speaker = flag.speaker if flag else speaker
-    row |= {"review": flag and flag.state, "reviewed_type": flag and flag.type}
-    row |= {"reviewed_speaker": speaker if speaker != result.speaker else None}
-    nested = (
-        name
-        for name in ("relations", "evidence", "explanation", "question")
-        if row[name] is not None
-    )
-    return row | {name: json.dumps(row[name], ensure_ascii=False) for name in nested}
+def format_of(path: Path, *, html: bool = False) -> Format:
+    found = _ENDINGS.get(path.suffix.lower())
+    if found is None or (found == "html" and not html):
+        endings = ".csv, .xlsx, .parquet" + ", .html" * html
+        raise DebatewatchError(f"Cannot write {path}. End its name with {endings} or .jsonl.")
+    return found
 
 
-def _rows(database: Database, debate: str) -> Iterator[dict[str, Any]]:
-    reviewed = flags_by_line(reviewed_flags(database, debate))
-    speakers = {line.seq: line.speaker for line in lines_between(database, debate)}
-    for result in read_results(database, debate):
-        yield _flat(result, speakers.get(result.seq, result.speaker), reviewed.get(result.seq))
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[IO[bytes]]:
+    """An earlier file is replaced only by a whole one. A pipe or a device is written as it is."""
+    special = path.exists() and not path.is_file()
+    target = path if special else path.resolve()
+    draft = target if special else target.with_name(f".{target.name}.partial")
+    try:
+        with draft.open("wb") as file:
+            yield file
+        if not special:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+    except OSError as error:
+        raise DebatewatchError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        if not special and draft.exists():
+            draft.unlink()
 
 
-def _write_csv(rows: Iterable[dict[str, Any]], output: IO[bytes]) -> None:
-    cells = ([row[name] for name in _COLUMNS] for row in rows)
-    write_csv(itertools.chain([list(_COLUMNS)], cells), output)
-
-
-def _write_parquet(rows: Iterable[dict[str, Any]], output: IO[bytes]) -> None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    buffer = pa.BufferOutputStream()
-    pq.write_table(pa.Table.from_pylist(list(rows), pa.schema(_COLUMNS)), buffer)
-    output.write(buffer.getvalue())
-
-
-def export(database: Database, debate: str, format: Format, output: IO[bytes]) -> None:
-    stored = get_debate(database, debate)
+def write_table(rows: Iterable[Row], columns: Columns, format: Format, output: IO[bytes]) -> None:
     if format == "jsonl":
-        results = read_results(database, debate)
-        output.writelines(result.model_dump_json().encode() + b"\n" for result in results)
-    elif format == "csv":
-        _write_csv(_rows(database, debate), output)
+        lines = (json.dumps(row, ensure_ascii=False, default=str) for row in rows)
+        output.writelines(f"{line}\n".encode() for line in lines)
     elif format == "parquet":
-        _write_parquet(_rows(database, debate), output)
+        import pyarrow.parquet as pq
+
+        pq.write_table(arrow_table(rows, columns), buffer := io.BytesIO())
+        output.write(buffer.getbuffer())
     else:
-        found = flags(database, debate)
-        page = render(
-            "report.html",
-            debate=stored,
-            details=[flag_details(database, debate, flag) for flag in found],
-            lines=lines_between(database, debate),
-            flags=flags_by_line(found),
+        write = write_csv if format == "csv" else write_workbook
+        write(itertools.chain([list(columns)], (cells(row, columns) for row in rows)), output)
+
+
+def export(database: Database, debates: str | list[str], format: Format, output: IO[bytes]) -> None:
+    debates = [debates] if isinstance(debates, str) else debates
+    stored = [get_debate(database, each) for each in debates]
+    if format != "html":
+        write_table(stored_rows(database, debates), STORED_COLUMNS, format, output)
+    elif len(stored) == 1:
+        output.write(report(database, stored[0]).encode())
+    else:
+        raise DebatewatchError(
+            "A report is of one debate. To compare several, use: rates ID... --output rates.html"
         )
-        output.write(page.encode())
