@@ -7,9 +7,14 @@ from typing import Any
 
 import click
 
-from debatewatch import api
-from debatewatch.cli.options import as_json, print_json, print_text, transcript_options
-from debatewatch.core.errors import DebatewatchError
+from debatewatch import api, study
+from debatewatch.cli.options import (
+    as_json,
+    print_json,
+    print_text,
+    report_reading,
+    transcript_options,
+)
 from debatewatch.core.records import Result
 from debatewatch.monitor import Monitor
 
@@ -25,16 +30,12 @@ def _describe(result: Result) -> str:
     return "\n".join(lines)
 
 
-@click.command()
-@transcript_options
-@click.option("--id", help="The name that results carry.  [default: the file's]")
-@as_json
-def analyze(id: str | None, as_json: bool, **reading: Any) -> None:
-    """Analyse a transcript at full speed. Prints its flags, or with --json every result."""
+def _print_results(id: str | None, as_json: bool, **reading: Any) -> None:
     from tqdm import tqdm
 
     read = api.open_transcript(**reading)
     log.info("Evidence will be dated before %s", read.date)
+    report_reading(read)
     total, flags = sum(1 for _ in read.sentences()), 0
     results = Monitor.load().analyze_sentences(
         read.sentences(), date=read.date, id=id or read.default_id
@@ -52,42 +53,53 @@ def analyze(id: str | None, as_json: bool, **reading: Any) -> None:
 
 @click.command()
 @transcript_options
+@click.option("--id", help="The name that results carry.  [default: the file's]")
+@click.option(
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Analyse every debate in a folder or table into one .csv, .xlsx, .parquet or .jsonl.",
+)
 @as_json
-def transcript(as_json: bool, **reading: Any) -> None:
-    """Show how a transcript is read. Loads no model."""
-    for sentence in api.read_transcript(**reading):
-        if as_json:
-            print_json(sentence.model_dump())
-        else:
-            print_text(f"[{sentence.seq}] {sentence.speaker or '?'}: {sentence.text}")
+def analyze(id: str | None, output: Path | None, as_json: bool, **reading: Any) -> None:
+    """Analyse at full speed. Prints the flags, every result with --json, or writes a table."""
+    if output and as_json:
+        raise click.UsageError("Give --json or --output, and not both. A .jsonl file can be named.")
+    if output:
+        from debatewatch.study.batch import analysed
+
+        with analysed(Monitor.load(), output=output, id=id, preview=report_reading, **reading):
+            log.info("Wrote %s. For its rates: debatewatch rates %s", output, output)
+    elif Path(reading["source"]).is_dir():
+        raise click.UsageError("A folder's debates go into a table. Add --output all.csv.")
+    else:
+        _print_results(id, as_json, **reading)
 
 
 @click.command()
-@click.argument("id")
+@click.argument("ids", nargs=-1, metavar="ID...")
+@click.option("--all", "every", is_flag=True, help="Every whole debate that is not left out.")
 @click.option(
     "--format",
-    type=click.Choice(["jsonl", "csv", "parquet", "html"], case_sensitive=False),
+    type=click.Choice(["jsonl", "csv", "parquet", "xlsx", "html"], case_sensitive=False),
     help="[default: by the ending of --output, or else jsonl]",
 )
 @click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="A file to write.")
-def export(id: str, format: Any, output: Path | None) -> None:
-    """Write a stored debate to standard output or a file."""
+def export(ids: tuple[str, ...], every: bool, format: Any, output: Path | None) -> None:
+    """Write stored debates as one table, or one as a report, to standard output or a file."""
     from debatewatch.desk import exports
     from debatewatch.settings import load_settings
     from debatewatch.streams.store.database import Database
-    from debatewatch.streams.store.debates import get_debate
 
+    if bool(ids) == every:
+        raise click.UsageError("Name one or more stored debates, or give --all.")
     database = Database(load_settings().home)
-    get_debate(database, id)
-    ending = output.suffix[1:].lower() if output else ""
-    format = format or (ending if ending in ("csv", "parquet", "html") else "jsonl")
-    try:
-        with click.open_file(output or "-", "wb") as file:
-            exports.export(database, id, format, file)
-    except OSError as error:
-        if output is None:
-            raise
-        raise DebatewatchError(f"Cannot write {output}: {error.strerror}.") from None
+    debates = study.chosen_debates(database, ids)
+    if output is None or output == Path("-"):
+        exports.export(database, debates, format or "jsonl", sys.stdout.buffer)
+    else:
+        format = format or exports.format_of(output, html=True)
+        with exports.writing(output) as file:
+            exports.export(database, debates, format, file)
 
 
 @click.command()
@@ -126,4 +138,4 @@ def reviews(id: str, published: bool) -> None:
             click.echo(review.model_dump_json())
 
 
-COMMANDS = (analyze, transcript, export, errors, reviews)
+COMMANDS = (analyze, export, errors, reviews)
