@@ -26,6 +26,9 @@ def _describe(result: Result) -> str:
     lines = [f"[{result.seq}] {result.speaker or '?'}: {result.text}"]
     lines.append(f"    possible {kind}, {result.priority:.0%}")
     lines += [f"    {result.explanation.text}"] if result.explanation else []
+    if reading := result.second_reading:
+        found = (reading.type or "no fallacy").replace("_", " ")
+        lines.append(f"    {reading.model} says {found}, {reading.score:.0%}. {reading.text}")
     lines += [f"    see: {each.title} ({each.date or 'undated'})" for each in result.evidence[:1]]
     return "\n".join(lines)
 
