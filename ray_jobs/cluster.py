@@ -35,6 +35,11 @@ _SETTINGS = {
 _QUIET = {"logging_level": "ERROR", "log_to_driver": False}
 
 
+def can_start() -> bool:
+    """On Windows, Python finds the home folder without reading HOME, so Ray's probe would run."""
+    return platform.system() != "Windows"
+
+
 def token_file(home: Path) -> Path:
     path = home / "ray" / "auth_token"
     if not path.exists():
@@ -46,8 +51,7 @@ def token_file(home: Path) -> Path:
 
 def environment(home: Path) -> dict[str, str]:
     """Variables for any process that starts Ray. `home` is debatewatch's state folder."""
-    if platform.system() == "Windows":
-        # Python finds the home folder there without reading HOME.
+    if not can_start():
         raise DebatewatchError(
             "On Windows, Ray cannot be kept from contacting cloud metadata addresses. "
             "Run this command in WSL."
