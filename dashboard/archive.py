@@ -4,10 +4,10 @@ import streamlit as st
 
 from debatewatch.dashboard.intake import intake
 from debatewatch.dashboard.services import store
+from debatewatch.dashboard.speakers import compare_section
 from debatewatch.dashboard.widgets import say, section, show
 from debatewatch.desk.labels import read_labels
 from debatewatch.desk.lines import lines_between
-from debatewatch.desk.rates import periods
 from debatewatch.desk.search import MAX_QUERY_CHARACTERS, search
 
 
@@ -24,14 +24,6 @@ def _search(debate: str) -> None:
     )
     values = {"words": words, "within": within, "order": order, "longest": MAX_QUERY_CHARACTERS}
     show("search.html", debate=debate, found=found, **values)
-
-
-def _compare(_: str) -> None:
-    unit = st.radio("By", ("Decade", "Debate"), horizontal=True, label_visibility="collapsed")
-    found = periods(store(), by_decade=unit == "Decade")
-    if found:
-        rates = (rate for each in found for rate in (each.flagged, each.labelled) if rate)
-        show("periods.html", periods=found, scale=max(rate.interval[1] for rate in rates))
 
 
 def _labels(debate: str) -> None:
@@ -52,7 +44,7 @@ _SECTIONS = {
     "Stored": lambda debate: show("stored.html", debate=debate),
     "Add a debate": lambda _: intake(),
     "Search": _search,
-    "Compare": _compare,
+    "Compare": compare_section,
     "Labels": _labels,
 }
 

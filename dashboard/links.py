@@ -19,6 +19,7 @@ from debatewatch.streams.store.debates import find_debate
 
 DOWNLOADS: dict[Format, str] = {
     "csv": "CSV",
+    "xlsx": "Excel",
     "jsonl": "JSON Lines",
     "parquet": "Parquet",
     "html": "HTML report",

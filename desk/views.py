@@ -15,7 +15,6 @@ from debatewatch.core.records import ASKING_ROLES, Explanation
 from debatewatch.desk.claims import LIKELY_CHECKABLE
 from debatewatch.desk.flags import Flag
 from debatewatch.desk.lines import Line, lines_between
-from debatewatch.desk.rates import Rate
 from debatewatch.desk.reviews import history
 from debatewatch.streams.store.database import Database
 from debatewatch.streams.store.results import get_result
@@ -114,7 +113,7 @@ _TEMPLATES.filters |= {
     "who": lambda speaker: speaker or "Unknown speaker",
 }
 _TEMPLATES.tests["web_address"] = lambda url: bool(url) and url.startswith(("https://", "http://"))
-_TEMPLATES.globals |= {"WEAK_EVIDENCE": WEAK_EVIDENCE, "STATES": STATES, "Rate": Rate}
+_TEMPLATES.globals |= {"WEAK_EVIDENCE": WEAK_EVIDENCE, "STATES": STATES}
 _TEMPLATES.globals |= {"address": address, "page_address": page_address}
 _TEMPLATES.globals |= {"RUN_STATES": RUN_STATES, "ASKING_ROLES": ASKING_ROLES}
 _TEMPLATES.globals |= {"LIKELY_CHECKABLE": LIKELY_CHECKABLE}

@@ -42,8 +42,10 @@ export class Workspace {
 
   click(target) {
     const opens = target.closest("[data-opens]")?.dataset.opens;
-    const selecting = this.feed.contains(target) && !getSelection().isCollapsed;
-    if (opens && !selecting) this.pick(+opens, { reveal: !this.feed.contains(target) && !this.queue });
+    const inFeed = this.feed.contains(target);
+    const { isCollapsed, anchorNode } = getSelection();
+    const copying = inFeed && !isCollapsed && this.feed.contains(anchorNode);
+    if (opens && !copying) this.pick(+opens, { reveal: !inFeed && !this.queue });
     else if (target.closest(".next")) this.next();
     else if (target.closest(".latest")) this.feed.scrollTop = this.feed.scrollHeight;
     else if (target.closest(".close")) this.show({ seen: null, html: "" });
