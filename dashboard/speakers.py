@@ -1,7 +1,5 @@
 """Rates: of one debate's speakers, with their timeline, and across the stored debates."""
 
-import itertools
-
 import pandas as pd
 import streamlit as st
 
@@ -27,10 +25,10 @@ def speakers_page(debate: str) -> None:
 def compare_section(debate: str) -> None:
     unit = named if (named := st.query_params.get("by", "")) in _UNITS else "Decade"
     counted = [each.id for each in compared(store())]
-    table = pd.DataFrame(itertools.chain.from_iterable(desk_rows(store(), x) for x in counted))
+    rows = [row for each in counted for row in desk_rows(store(), each)]
     show(
         "reports/compare.html",
-        chart=chart(rates(table, [_UNITS[unit]])) if len(table) else None,
+        chart=chart(rates(pd.DataFrame(rows), [_UNITS[unit]])) if rows else None,
         debate=debate,
         units=_UNITS,
         unit=unit,

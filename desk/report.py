@@ -8,7 +8,7 @@ import pandas as pd
 
 from debatewatch.desk.flags import flags, flags_by_line
 from debatewatch.desk.lines import lines_between
-from debatewatch.desk.study.frames import Row, data_frame, frame_rows
+from debatewatch.desk.study.frames import Row, flat, frame_rows
 from debatewatch.desk.study.rates import ANY_TYPE, MEASURES, grouped_by, rates
 from debatewatch.desk.study.sentence_table import SET_ASIDE, STORED_COLUMNS, stored_rows
 from debatewatch.desk.views import flag_details, render
@@ -46,7 +46,7 @@ def chart(found: pd.DataFrame, always: Sequence[str] = (), most: int = 200) -> C
 
 def overview(database: Database, debate: str) -> dict[str, Any]:
     """What the speakers page and the report both show."""
-    table = data_frame(stored_rows(database, [debate]), STORED_COLUMNS)
+    table = pd.DataFrame(map(flat, stored_rows(database, [debate])), columns=[*STORED_COLUMNS])
     found = flags(database, debate)
     return {
         "state": health(database, debate).state,

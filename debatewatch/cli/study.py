@@ -52,7 +52,7 @@ def _print_rates(found: "pd.DataFrame") -> None:
     header = [*drawn.by, "type", "words", *drawn.measures]
     for line in tabulate(lines, header, missingval="?", disable_numparse=True).splitlines():
         print_text(line)
-    log.info("Fallacious sentences in each 1,000 words, with 95% intervals that resample turns.")
+    log.info("Sentences in each 1,000 words, with 95% intervals that resample turns.")
 
 
 @click.command()

@@ -21,7 +21,7 @@ ANY_TYPE = "any"
 MEASURES = ("expected", "flagged", "confirmed", "corrected", "labelled")
 NEEDED = ("debate", "seq", "turn", "speaker", "role", "text", "words", "probability", "finding")
 _FIELDS = ["type", "measure", "rate", "low", "high", "count", "words", "sentences", "turns"]
-_FIELDS += ["debates", "answers"]
+_FIELDS += ["debates", "reviewed"]
 _OURS = {*STORED_COLUMNS, *_FIELDS, "year", "decade"}
 # A longer turn, such as a speech or captions that name nobody, is resampled in pieces.
 _LONGEST_TURN = 50
@@ -30,13 +30,17 @@ Mask = NDArray[np.bool_]
 
 
 class _Measure(NamedTuple):
-    """`covers` are the sentences that it knows about, and `counts` what each adds, for a type."""
+    """`covers` are the sentences that it knows about, and `counts` what each adds, for a type.
+
+    Where it rests on those that a person `reviewed`, a group needs the `fewest` of them.
+    """
 
     name: str
     covers: Mask
     counts: Callable[[str], Floats | None]
     one_case: Floats
-    answered: Mask | None = None
+    reviewed: Mask | None = None
+    fewest: int = 1
 
 
 def _is(types: pd.Series, kind: str) -> Floats:
@@ -64,12 +68,12 @@ def _measures(table: pd.DataFrame) -> Iterator[_Measure]:
     everything, ones = np.ones(len(table), bool), np.ones(len(table))
     yield _Measure("expected", everything, expected, 0 * ones)
     yield _Measure("flagged", everything, lambda kind: _is(table["finding"], kind), ones)
-    decided = column("review").isin(["confirmed", *SET_ASIDE])
+    decided = column("review").isin(["confirmed", *SET_ASIDE]).to_numpy()
     reviewed = table["debate"].isin(table["debate"][decided]).to_numpy()
     confirmed = table["finding"].where(column("review") == "confirmed")
-    yield _Measure("confirmed", reviewed, lambda kind: _is(confirmed, kind), ones)
+    yield _Measure("confirmed", reviewed, lambda kind: _is(confirmed, kind), ones, decided)
     weight, answered = column("sample_weight").to_numpy(float), column("answer").notna().to_numpy()
-    yield _Measure("corrected", weight > 0, corrected, weight, answered)
+    yield _Measure("corrected", weight > 0, corrected, weight, answered, FEWEST_ANSWERS)
     yield _Measure("labelled", column("label").notna().to_numpy(), labelled, ones)
 
 
@@ -170,19 +174,19 @@ def rates(
         about |= {"name": _full_name(table.iloc[group])} if named else {}
         for kind, measure, counts in counted:
             own = group[measure.covers[group]]
-            answers = None if measure.answered is None else int(measure.answered[own].sum())
-            if not words[own].any() or (answers is not None and answers < FEWEST_ANSWERS):
+            read = None if measure.reviewed is None else int(measure.reviewed[own].sum())
+            if not words[own].any() or (read is not None and read < measure.fewest):
                 continue
             turn = np.unique(turns[own], return_inverse=True)[1]
             by_turn = np.bincount(turn, counts[own]), np.bincount(turn, words[own])
             found = estimate(*by_turn, measure.one_case[own].mean())
             sizes = int(words[own].sum()), len(own), turn.max() + 1, len(np.unique(debates[own]))
-            values = kind, measure.name, *found, max(counts[own].sum(), 0), *sizes, answers
+            values = kind, measure.name, *found, max(counts[own].sum(), 0), *sizes, read
             rows.append(about | dict(zip(_FIELDS, values, strict=True)))
     columns = list(dict.fromkeys([*by, *["name"] * named, *_FIELDS]))
     fractional = ["rate", "low", "high", "count"]
     result = pd.DataFrame(rows, columns=columns)
-    result = result.astype(dict.fromkeys(fractional, float) | {"answers": "Int64"})
+    result = result.astype(dict.fromkeys(fractional, float) | {"reviewed": "Int64"})
     return result.round(dict.fromkeys(fractional, 3))
 
 

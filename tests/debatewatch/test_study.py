@@ -155,7 +155,11 @@ def test_a_filled_in_sheet_corrects_the_rates_after_a_spreadsheet_saved_both(run
     save(pd.read_csv(tmp_path / "all.csv"), "all.csv")
     command = "rates all.csv --sample sheet.csv --by role --json"
     corrected = json.loads(run(command).splitlines()[-1])
-    assert (corrected["measure"], corrected["answers"], corrected["rate"]) == ("corrected", 40, 125)
+    assert (corrected["measure"], corrected["reviewed"], corrected["rate"]) == (
+        "corrected",
+        40,
+        125,
+    )
 
     for wrong, cause in (("", "no answer for sentence"), ("nope", "answer 'nope' in row")):
         sheet.loc[3, "answer"] = wrong

@@ -82,7 +82,7 @@ def test_the_report_says_what_is_unreviewed_or_unfinished(database):
     set_state(database, "d", "stopped")
     report = exported(database, "d", "html").decode()
     assert "only part of the debate" in report
-    assert report.count("not reviewed</td>") >= 2
+    assert report.count("not reviewed</span>") >= 2
     store_debate(database, "empty", [])
     assert b"no rates yet" in exported(database, "empty", "html")
 

@@ -45,6 +45,7 @@ def test_reviews_change_what_is_flagged_and_confirmed_but_not_what_is_expected(d
     store_debate(database, "d", TURNS)
     store_debate(database, "unreviewed", TURNS, "2021-01-01")
     review(database, 1, "confirm", type="name_calling")
+    assert ("DOE", "confirmed") not in stored_rates(database)
     review(database, 3, "dismiss")
     assert stored_rates(database, "d", "unreviewed") == {
         ("ROE", "expected"): 50,
