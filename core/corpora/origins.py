@@ -71,10 +71,6 @@ MAFALDA = Origin(
 FLEE_THE_FLAW = Origin(
     "flee-the-flaw", "irfanrob/fallacy-template", "f0ad748b6d98ed63952fe9b70579722160da9bbe"
 )
-COCOLOFA = Origin("cocolofa", "Crowd-AI-Lab/cocolofa", "c39d45fdd57401e1f6cb674f25113dfa0304e734")
-ARGOTARIO = Origin(
-    "argotario", "UKPLab/argotario", "cb817460e2c1cae1d2edb86eeb3ab238c592de4b", "data"
-)
 PROPAGANDA = Origin(
     "propaganda",
     "aschern/semeval2020_task11",

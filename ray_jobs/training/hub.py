@@ -1,11 +1,9 @@
-"""Loads a hub model, and turns the ways in which that can fail into one clear error."""
+"""Turns the ways in which a hub model can fail to load into one clear error."""
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any
 
 import torch
-import transformers
 
 from debatewatch.core.errors import DebatewatchError
 
@@ -19,11 +17,3 @@ def loading(name: str) -> Iterator[None]:
         yield
     except (OSError, ValueError, ImportError) as error:
         raise DebatewatchError(f"Could not download or load the model {name!r}: {error}") from None
-
-
-def count_weights(kind: Any, name: str, revision: str | None, *, trusted: bool) -> int:
-    """Builds the model as that `AutoModel` class, with no weights downloaded or allocated."""
-    source = {"revision": revision, "trust_remote_code": trusted}
-    with loading(name), torch.device("meta"):
-        config = transformers.AutoConfig.from_pretrained(name, **source)
-        return int(kind.from_config(config, trust_remote_code=trusted).num_parameters())

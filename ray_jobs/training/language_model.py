@@ -9,8 +9,7 @@ import torch
 import transformers
 from torch.nn.utils.rnn import pad_sequence
 
-from debatewatch.core.errors import DebatewatchError
-from debatewatch.ray_jobs.training.hub import count_weights, loading
+from debatewatch.ray_jobs.training.hub import loading
 from debatewatch.ray_jobs.training.loop import DEVICE, has_bf16
 
 Exchange = tuple[str, str]
@@ -18,28 +17,20 @@ _LONGEST_REPLY_TOKENS = 80
 _REPLY_MARK = "<the reply>"
 
 
-def _check_room(name: str, needed: int) -> None:
-    """Before the download. Quantized weights count in full: gpt-oss's are unpacked to learn."""
-    gpu = torch.cuda.get_device_properties(DEVICE)
-    if needed > gpu.total_memory:
-        raise DebatewatchError(
-            f"{name} needs {needed / 1e9:.0f} GB for its weights alone, and this {gpu.name} has "
-            f"{gpu.total_memory / 1e9:.0f} GB. Use a larger GPU, or a smaller model."
-        )
+def weight_type() -> torch.dtype:
+    return torch.bfloat16 if DEVICE.type == "cuda" and has_bf16() else torch.float32
 
 
 class LanguageModel:
     """A `trusted` model may run code of its own. `tokens` counts those scored, with padding."""
 
     def __init__(self, name: str, revision: str | None = None, *, trusted: bool = False) -> None:
-        kind, dtype = transformers.AutoModelForCausalLM, torch.float32
-        if DEVICE.type == "cuda":
-            dtype = torch.bfloat16 if has_bf16() else dtype
-            _check_room(name, count_weights(kind, name, revision, trusted=trusted) * dtype.itemsize)
         source = {"revision": revision, "trust_remote_code": trusted}
         with loading(name):
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, **source)
-            self.model: Any = kind.from_pretrained(name, dtype=dtype, **source)
+            self.model: Any = transformers.AutoModelForCausalLM.from_pretrained(
+                name, dtype=weight_type(), **source
+            )
         self.model.to(DEVICE).eval()
         self.tokens = 0
 

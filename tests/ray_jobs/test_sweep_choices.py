@@ -17,6 +17,7 @@ from debatewatch.ray_jobs.sweep.jobs import Retrieval, Trial
 from debatewatch.ray_jobs.sweep.models.encoder import shares
 from debatewatch.ray_jobs.sweep.report import scorer
 from debatewatch.ray_jobs.sweep.search.stages import Inputs, Stages, mean
+from debatewatch.ray_jobs.sweep.search.tuner import Shares
 
 SMALL = Experiment(
     tasks=("detection",),
@@ -144,3 +145,14 @@ def test_a_plan_counts_trials_and_starts_nothing(cli):
     assert len(models["rows"]) == 14 + 1
     assert len(retrievals["rows"]) == 42
     assert not cli.home.exists()
+
+
+def test_a_trial_takes_a_share_of_a_gpu_only_if_the_cluster_has_one(monkeypatch):
+    encoder, decoder = (Trial.model_construct(method=each) for each in ("encoder", "lora"))
+    for gpus, shares_asked, expected in (
+        (2, Shares(), [0.5, 1]),
+        (0, Shares(), [0, 0]),
+        (2, Shares(encoder=0, decoder=0.25), [0, 0.25]),
+    ):
+        monkeypatch.setattr("ray.cluster_resources", {"GPU": gpus}.copy)
+        assert [shares_asked.resources(job, {})["GPU"] for job in (encoder, decoder)] == expected

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 import torch
+import transformers
 
 from debatewatch.core.corpora.elecdeb import split_of
 from debatewatch.core.corpora.elecdeb_labels import load_debate
@@ -25,7 +26,7 @@ from debatewatch.ray_jobs.sweep.data import debate_rows
 from debatewatch.ray_jobs.sweep.data.passages import retrieve
 from debatewatch.ray_jobs.sweep.experiment import load_experiment
 from debatewatch.ray_jobs.sweep.jobs import Outcome, Trial
-from debatewatch.ray_jobs.sweep.models.checks import check_cuda, check_model
+from debatewatch.ray_jobs.sweep.models.checks import check_gpu, check_model, check_room
 from debatewatch.ray_jobs.sweep.models.trial import run_trial
 from debatewatch.ray_jobs.sweep.report.files import write_report
 from debatewatch.ray_jobs.sweep.storage import Storage
@@ -150,7 +151,17 @@ def test_a_released_sweep_resumes_with_nothing_to_repeat(tmp_path):
 def test_a_gpu_is_refused_only_if_cuda_cannot_start():
     refused = pytest.raises(DebatewatchError, match="NVIDIA driver")
     with contextlib.nullcontext() if torch.cuda.is_available() else refused:
-        check_cuda()
+        check_gpu(Trial.model_construct(method="encoder"), trusted=False)
+
+
+def test_gpt_oss_is_known_not_to_fit_a_40_gb_gpu_before_its_download():
+    sizes = {"num_hidden_layers": 24, "num_local_experts": 32}
+    config = transformers.GptOssConfig(**sizes, quantization_config={"quant_method": "mxfp4"})
+    with torch.device("meta"):
+        model = transformers.AutoModelForCausalLM.from_config(config)
+    check_room(model, torch.bfloat16, 80 * 10**9)
+    with pytest.raises(DebatewatchError, match="need 42 GB, and the GPU has 40 GB"):
+        check_room(model, torch.bfloat16, 40 * 10**9)
 
 
 def test_a_model_whose_code_needs_a_missing_package_is_named_before_any_trial(tmp_path):

@@ -71,11 +71,11 @@ def _work(
 
             outcome = retrieve(job, shared, locations[job.configuration.embedder])
         else:
-            from debatewatch.ray_jobs.sweep.models.checks import check_cuda
+            from debatewatch.ray_jobs.sweep.models.checks import check_gpu
             from debatewatch.ray_jobs.sweep.models.trial import run_trial
 
             if gpus:
-                check_cuda()
+                check_gpu(job, trusted=job.model in trusted)
             outcome = run_trial(job, shared, trusted=job.model in trusted)
         # Last, since it is what marks the job as finished.
         node = ray.get_runtime_context().get_node_id()[:8]
