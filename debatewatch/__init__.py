@@ -4,6 +4,7 @@ from debatewatch.api import analyze, explain, read_transcript, search
 from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.records import Evidence, Explanation, Result, Sentence
 from debatewatch.monitor import Monitor
+from debatewatch.study import analyze_table, rates, stored_table
 
 __all__ = [
     "DebatewatchError",
@@ -13,7 +14,10 @@ __all__ = [
     "Result",
     "Sentence",
     "analyze",
+    "analyze_table",
     "explain",
+    "rates",
     "read_transcript",
     "search",
+    "stored_table",
 ]

@@ -1,6 +1,7 @@
 """The object that loads the models and the knowledge base once, for every way in."""
 
 import functools
+import itertools
 import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -113,14 +114,15 @@ class Monitor:
         )
 
     def analyze_sentences(
-        self, sentences: Iterable[Sentence], *, date: Day, id: str
+        self, sentences: Iterable[Sentence], *, date: Day, id: str, skip: int = 0
     ) -> Iterator[Result]:
-        """One result for each sentence, as `read_transcript` gives them."""
+        """A result for each of `read_transcript`'s sentences. The first `skip` are only context."""
         from debatewatch.core.dates import parse_day
         from debatewatch.core.windows import Windower
 
         day, reader = parse_day(date), self.second_reader()
-        results = self.analysis(backlog=True).run(Windower(id, day).windows(sentences))
+        windows = itertools.islice(Windower(id, day).windows(sentences), skip, None)
+        results = self.analysis(backlog=True).run(windows)
         return reader.read_flags(results, day) if reader else results
 
     def analyze(

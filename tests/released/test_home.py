@@ -33,7 +33,9 @@ def within(then, now):
 
 
 def test_results_reviews_and_the_rename_open_whole(cli, home):
-    results = cli.exported("fictional")
+    results = cli.json_lines("export", "fictional")
+    assert "A renamed speaker" in {each["speaker"] for each in results}
+    results = [each | {"speaker": each["heard_as"]} for each in results]
     for name, now in (
         ("results.jsonl", results),
         ("reviews.jsonl", cli.json_lines("reviews", "fictional")),
@@ -43,7 +45,6 @@ def test_results_reviews_and_the_rename_open_whole(cli, home):
         assert then
         assert within(then, now) == then
     assert all(each["priority"] == each["probability"] for each in results)
-    assert "A renamed speaker" in cli.run("export", "fictional", "--format", "csv").stdout
     assert [each["payload"].strip() for each in cli.json("errors", "feed")] == ["{broken"]
 
 
