@@ -6,7 +6,7 @@ import logging
 import signal
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from debatewatch.core.analysis import Analysis
 from debatewatch.core.errors import DebatewatchError
@@ -23,6 +23,9 @@ from debatewatch.streams.runs import Intent, open_run, run_to_continue
 from debatewatch.streams.store import debates
 from debatewatch.streams.store.database import Database
 from debatewatch.streams.supervision import Supervisor
+
+if TYPE_CHECKING:
+    from debatewatch.core.second_reader.reader import SecondReader
 
 log = logging.getLogger(__name__)
 
@@ -135,6 +138,17 @@ def _sum_up(debate: str, health: debates.Health, intent: Intent, *, finished: bo
         )
 
 
+def _second_reading(
+    database: Database, debate: str, reader: "SecondReader | None"
+) -> contextlib.AbstractAsyncContextManager[None]:
+    if reader is None:
+        return contextlib.nullcontext()
+    # The client takes a second to import.
+    from debatewatch.streams.second_reader import second_reading
+
+    return second_reading(database, debate, reader)
+
+
 def take_in(
     settings: Settings,
     debate: debates.Debate,
@@ -154,6 +168,7 @@ def take_in(
     `backlog` says that the source delivers as fast as it can. `on_open` is called unless refused.
     """
     database, cluster, monitor = Database(settings.home), settings.cluster(), Monitor(settings)
+    reader = monitor.second_reader()
     if cluster:
         cluster.create_topics()
     elif not work:
@@ -180,7 +195,10 @@ def take_in(
 
         async def ingest() -> None:
             with _collecting(cluster, database) as supervisor:
-                async with _backend(monitor, database, supervisor, analysis) as backend:
+                async with (
+                    _second_reading(database, run.id, reader),
+                    _backend(monitor, database, supervisor, analysis) as backend,
+                ):
                     options = {"appending": intent == "append", "was_finished": was_finished}
                     await Ingest(database, run, backend, silence=silence, **options).run(source)
 

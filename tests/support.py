@@ -69,7 +69,11 @@ class Cli:
         return self.json_lines(*arguments, "--json")
 
     def exported(self, debate):
-        return self.json_lines("export", debate)
+        """The stored results, without the columns that an export adds."""
+        from debatewatch import Result
+
+        rows = self.json_lines("export", debate)
+        return [{name: row[name] for name in Result.model_fields} for row in rows]
 
     def start(self, *arguments):
         log = self.folder / f"process-{len(self._started)}.log"
