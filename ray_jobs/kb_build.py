@@ -11,7 +11,7 @@ import more_itertools
 from debatewatch.kb.build import Batches, embed_here
 from debatewatch.kb.embedders import DEFAULT_EMBEDDER, load_embedder
 from debatewatch.kb.passages import EmbeddedPassage, embed_documents
-from debatewatch.ray_jobs.cluster import connected
+from debatewatch.ray_jobs.cluster import can_start, connected
 
 # Below these many documents, starting Ray costs more than it saves.
 _WORTH_RAY = {"static": 1_000_000, "transformer": 20_000}
@@ -57,7 +57,7 @@ def embed(
     """With `use_ray` unset, Ray runs where there is a cluster already or the build is large."""
     if use_ray is None:
         limit = _WORTH_RAY["static" if embedder == DEFAULT_EMBEDDER else "transformer"]
-        use_ray = bool(os.environ.get("RAY_ADDRESS")) or count > limit
+        use_ray = bool(os.environ.get("RAY_ADDRESS")) or (count > limit and can_start())
     if not use_ray:
         yield from embed_here(batches, embedder, count)
         return
