@@ -18,6 +18,12 @@ log = logging.getLogger(__name__)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
+def _usable(settings: "Settings", base: str) -> str:
+    from debatewatch.ray_jobs.training.base_model import usable_base
+
+    return usable_base(base, settings.home / "models" / "bases")
+
+
 def _detector(
     settings: "Settings",
     output: Path,
@@ -132,6 +138,8 @@ def train(part: str, output: Path | None, **chosen: Any) -> None:
     given = {name: value for name, value in chosen.items() if value not in (None, ())}
     if part != "detector" and given.keys() & {"reviews", "labelled"}:
         raise click.UsageError("Only the detector learns from --reviews and --labelled.")
+    if "base" in given and part in ("detector", "explainer"):
+        given["base"] = _usable(settings, given["base"])
     log.info("To use it: %s", _PARTS[part](settings, output, **given))
 
 
@@ -147,7 +155,7 @@ def _trained_winner(settings: "Settings", sweep: str) -> Path:
         raise DebatewatchError(f"The sweep {sweep} ranked no encoder on the detection task.")
     folder = settings.home / "models" / f"sweep-{sweep}"
     log.info("Training the monitor's model from %s, into %s", base, folder)
-    _detector(settings, folder, base=base)
+    _detector(settings, folder, base=_usable(settings, base))
     return folder
 
 

@@ -40,9 +40,6 @@ class Adapted(torch.nn.Module):
         torch.manual_seed(recipe.seed)
         self.recipe = recipe
         with loading(recipe.base):
-            # The monitor needs these two, and it is better to miss them before training.
-            for name in ("model.safetensors", "tokenizer.json"):
-                pin(recipe.base).file(name).stat()
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(recipe.base)
             base = _encoder(recipe)
         depth, width = base.config.num_hidden_layers, base.config.hidden_size
@@ -76,6 +73,9 @@ class Adapted(torch.nn.Module):
 
     def packed_vectors(self, texts: Sequence[str]) -> torch.Tensor:
         """Each text's mean state. Texts share rows, unseen by each other, to spare the padding."""
+        if self.adapted.config.model_type not in ("bert", "roberta", "modernbert"):
+            # Others, such as DeBERTa, take no mask of that shape.
+            return self.read(texts)[2]
         length = self.recipe.max_tokens
         encoded = self.tokenizer(list(texts), truncation=True, max_length=length)["input_ids"]
         rows: list[list[int]] = []
