@@ -55,10 +55,12 @@ def open_debates(
     moderators: Iterable[str] = (),
     roles: Mapping[str, str] | None = None,
     several: bool = True,
+    among_others: bool = False,
 ) -> list["Transcript"]:
     """Every debate in a file, or the archived debate of the day that `source` names."""
     from debatewatch.core.dates import parse_day
     from debatewatch.core.transcripts import reader
+    from debatewatch.core.transcripts.people import check_named
 
     cast = told_cast(speakers=speakers, moderators=moderators, roles=roles)
     day = parse_day(date) if date else None
@@ -67,8 +69,13 @@ def open_debates(
 
         if day not in (None, held):
             raise DebatewatchError(f"The debate of {held} cannot be dated {day}. Leave out --date.")
-        return [Archive(data).transcript(held, cast)]
-    options = reader.ReadOptions(date=day, debate=debate, columns=columns or {}, cast=cast)
+        transcript = Archive(data).transcript(held, cast)
+        if not among_others:
+            check_named(cast, [transcript.cast])
+        return [transcript]
+    options = reader.ReadOptions(
+        date=day, debate=debate, columns=columns or {}, cast=cast, among_others=among_others
+    )
     path = Path(source)
     return reader.read_debates(str(path), reader.file_bytes(path), options, several=several)
 

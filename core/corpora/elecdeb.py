@@ -14,7 +14,7 @@ from debatewatch.core.corpora.casts import known_casts
 from debatewatch.core.corpora.origins import ELECDEB
 from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.records import Fragment, Sentence
-from debatewatch.core.transcripts.people import check_named, settled
+from debatewatch.core.transcripts.people import settled
 from debatewatch.core.transcripts.speakers import Cast
 from debatewatch.core.transcripts.transcript import Transcript
 
@@ -88,9 +88,7 @@ class Archive:
         fragments, told = self.fragments(date), told or Cast()
         known = known_casts()[date].cast(fragments)
         both = {"labels": known.labels, "roles": known.roles | told.roles}
-        cast = settled(fragments, told.model_copy(update=both))
-        check_named(told, [cast])
-        return cast
+        return settled(fragments, told.model_copy(update=both))
 
     def transcript(self, date: datetime.date, told: Cast | None = None) -> Transcript:
         return Transcript(str(date), self.fragments(date), self.cast(date, told), str(date))

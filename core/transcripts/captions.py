@@ -12,7 +12,7 @@ from debatewatch.core.transcripts.labels import Line
 _TIME = r"\d{1,3}(?::\d\d?){1,2}(?:[.,:]\d{1,7})?"
 # Whisper's console puts the words after the times, where a caption file has at most settings.
 _TIMING = re.compile(
-    rf"\s*({_TIME})\s*(?:--?>|,(?=\d:))\s*({_TIME})(?:\s+(?:[a-z]+|[XY]\d):\S+)*\s*$"
+    rf"\s*({_TIME})\s*(?:--?>|,(?=\d+:))\s*({_TIME})(?:\s+(?:[a-z]+|[XY]\d):\S+)*\s*$"
 )
 _VOICE = re.compile(
     r"<[vV](?:\.[\w.-]+)?\s+([^<>]{1,100})>|<((?i:speaker|spk)[ _]?(?:\d+|\?|[A-Z]))>"
@@ -67,15 +67,16 @@ def _blocks(lines: Iterable[str]) -> Iterator[Cue]:
     counted: int | None = None
     stray: list[str] = []
     closed = in_note = False
-    previous = ""
+    before = previous = ""
     for number, line in enumerate(lines, start=1):
         text = line.strip()
         if timing := _TIMING.match(line):
             rows = stray if closed or cue is None else cue.rows
             expected = str((counted or 0) + 1)
             last = rows[-1].strip() if rows else ""
-            identifier = last == expected or (closed and (last == previous or last.isdigit()))
-            if rows and (identifier or cue is None or (counted is None and last.isdigit())):
+            numbered = last.isdigit() and (closed or counted is None or not before)
+            identifier = last == expected or numbered or (closed and last == previous)
+            if rows and (identifier or cue is None):
                 rows.pop()
             counted = int(last) if last.isdecimal() and len(last) < 10 else counted
             if cue and (stray or not closed or not cue.rows):
@@ -93,7 +94,7 @@ def _blocks(lines: Iterable[str]) -> Iterator[Cue]:
         elif text:
             in_note |= not previous and bool(_NOT_A_CUE.match(text))
             stray += [] if in_note else [text]
-        previous = text
+        before, previous = previous, text
     if cue and (stray or not closed):
         yield Cue(cue.number, cue.start, cue.end, stray) if closed else cue
 

@@ -5,7 +5,10 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-CLOCK = r"\d{1,3}:\d\d(?::\d\d(?:[:;]\d\d)?)?(?:[.,]\d{1,9})?(?: ?[AP]M\b)?"
+CLOCK = (
+    r"(?:\d{1,3}:\d\d(?::\d\d(?:[:;]\d\d)?)?(?:[.,]\d{1,9})?(?: ?[AP]M\b)?|\d\d(?:;\d\d){3}"
+    r"|(?:\d+ hours? )?\d+ minutes? \d+ seconds?)"
+)
 _UNITS = {"h": 3600.0, "m": 60.0, "s": 1.0, "ms": 0.001}
 _AMOUNT = r"(\d{1,10}(?:[.,]\d+)?) ?(ms|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)"
 SPELT_TIME = re.compile(rf"(?:{_AMOUNT},? ?(?:and )?){{1,3}}", re.IGNORECASE)
@@ -21,13 +24,15 @@ _POINT = rf"{CLOCK}|\d+\.\d+s?"
 _UNTIL = r"\s?(?:-+>|[-–])\s?"
 _BRACKETED = re.compile(rf"[\[(]\s?(?:({_POINT}){_UNTIL}({_POINT})|({CLOCK}))\s?[\])]")
 _BARE = re.compile(rf"({CLOCK}){_UNTIL}({CLOCK})|({CLOCK})")
-# YouTube's panel also spells each time out for screen readers, and a copy runs the two together.
-_READ_ALOUD = re.compile(r"(\d{1,2}(?::\d\d){1,2})(?:\d+ (?:hour|minute|second)s?(?:, )?){1,3}")
+# YouTube and Teams also spell each time out for screen readers, and a copy runs the two together.
+_SPELT = r"(?:\d+ (?:hour|minute|second)s?(?:,? (?=\d+ (?:minute|second)))?){1,3}"
+_READ_ALOUD = re.compile(rf"(\d\d?(?::\d\d){{1,2}}){_SPELT}|{_SPELT}(\d\d?(?::\d\d){{1,2}})$")
 
 
 def seconds(text: str) -> float | None:
     """Reads `01:02:03,5`, `2:03 PM`, `123.5`, `1M 5S` or an ISO moment. Else it is no time."""
     text = unicodedata.normalize("NFKC", text).strip("[]() ")
+    text = text.replace(";", ":", 2) if text.count(";") == 3 else text
     if numerals := _NUMERALS.fullmatch(text):
         if numerals["number"]:
             return round(float(text.replace(",", ".")), 3)
@@ -60,7 +65,7 @@ def leading_stamp(line: str) -> Stamp | None:
     if not line or not (line[0].isdigit() or line[0] in "[("):
         return None
     if aloud := _READ_ALOUD.match(line):
-        return Stamp(seconds(aloud[1]), None, line[aloud.end() :].strip())
+        return Stamp(seconds(aloud[1] or aloud[2]), None, line[aloud.end() :].strip())
     if SPELT_TIME.fullmatch(line):
         return Stamp(seconds(line), None, "", unsure=True)
     bracketed = _BRACKETED.match(line)

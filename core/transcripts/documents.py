@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from debatewatch.core.transcripts.findings import Findings, ReadingError
-from debatewatch.core.transcripts.label_forms import opening_label
+from debatewatch.core.transcripts.label_forms import opening_labels
 
 _EDGE_LINES = 2
 _PAGE_NUMBER = re.compile(r"\W*(page )?\d{1,4}( ?(of|/) ?\d{1,4})?[\s\])–—-]*", re.IGNORECASE)
@@ -90,8 +90,10 @@ def without_running_heads(pages: Sequence[Sequence[str]], findings: Findings) ->
         edges = _edges(page)
         for index, line in enumerate(page):
             if index in edges and (pattern := _pattern(line)) not in within:
-                label = opening_label(" ".join(line.split()))
-                turn = label and label.form in ("colon", "stamp", "stop") and not label.is_heading
+                labels = opening_labels(" ".join(line.split()))
+                turn = any(
+                    each.form not in ("alone", "dash") and not each.is_heading for each in labels
+                )
                 running = at_edge[pattern] > max(1, len(pages) / 2) and not turn
                 if running or _PAGE_NUMBER.fullmatch(line.strip()):
                     findings.leave_out(line)

@@ -11,24 +11,35 @@ from debatewatch.core.transcripts.label_forms import (
     Form,
     Label,
     inner_labels,
-    opening_label,
+    opening_labels,
 )
 from debatewatch.core.transcripts.names import TITLES, parse_name
 
 # More prose than this before the first label is speech by someone unnamed, not a preamble.
 LONGEST_PREAMBLE = 250
-SENTENCE_END = re.compile(r"[.?!…][\"'”’)\]]*$")
+SENTENCE_END = re.compile(r"(?:^|[.?!…][\"'”’)\]]*)(?:\s?[\[(][^\[\]()]{1,60}[\])]){0,3}(?<=.)$")
 # Ordinary speech often takes these forms, so they count only where they are the text's own.
 _WEAK_FORMS = ("stop", "dash", "bracket", "alone")
 _ARROWS = re.compile(r"(?:(?<!\S)-+)?>>+")
 _TITLED = re.compile(rf"\b(?i:{'|'.join(TITLES - {'the'})})\.? ([A-Z][\w'’-]+)")
 _ACCEPTED, _CERTAIN = 2, 3
 
+Tally = collections.Counter[str]
+
 
 class Style(NamedTuple):
     form: Form
     case: Case
     announced: bool
+
+
+class Place(NamedTuple):
+    """Where a label stands: after `>>`, before all speech, after a speaker's, in mid-sentence."""
+
+    announced: bool = False
+    opens: bool = False
+    follows_a_label: bool = False
+    continues: bool = False
 
 
 class Verdict(NamedTuple):
@@ -53,11 +64,11 @@ class Habits:
     def __init__(self, told: Iterable[str] = (), *, broken: bool = False) -> None:
         self._told = {parse_name(label).key for label in told}
         self._broken = broken
-        self._people = collections.defaultdict[Style, collections.Counter[str]](collections.Counter)
+        self._people = collections.defaultdict[Style, Tally](collections.Counter)
         self._examples: dict[Style, dict[str, Label]] = {}
         self._first_seen: dict[Style, int] = {}
         self._weights = collections.Counter[Style]()
-        self._lower_openings = collections.Counter[Style]()
+        self._lower_openings = collections.defaultdict[Style, Tally](collections.Counter)
         self._inner = collections.Counter[str]()
         self._timed_names = collections.Counter[str]()
         self._vocabulary: set[str] = set()
@@ -89,46 +100,52 @@ class Habits:
     def observe(self, line: str) -> None:
         stamp = leading_stamp(line)
         self._lines += 1
-        self._stamps += bool(stamp)
+        self._stamps += bool(stamp) and not self._after_stamp
         self._finished += bool(SENTENCE_END.search(line))
         only_time = bool(stamp and not stamp.rest)
         if only_time and self._awaiting_time:
             self._timed_names[self._awaiting_time] += 1
         self._awaiting_time = None
         for text, announced in turns_in(stamp.rest if stamp else line):
-            label = opening_label(text)
-            if label and not label.is_heading and not (self._broken and self._is_speech(label)):
-                self._count(label, Style(label.form, label.case, announced))
-            speech = label.speech if label and label.form != "stop" else text
+            labels = self.candidates(text)
+            for label in labels:
+                if not label.is_heading:
+                    style = Style(label.form, label.case, announced)
+                    self._count(label, style, weak=label.form in _WEAK_FORMS or len(labels) > 1)
+            speech = labels[0].speech if labels and labels[0].form != "stop" else text
             for _, inner in inner_labels(speech):
                 self._inner[inner.name] += 1
             words = speech.split()
             self._words += len(words)
             self._vocabulary.update(word.strip('.,?!;"“”') for word in set(words))
-            self._addressed.update(name.upper() for name in _TITLED.findall(speech[:300]))
+            self._addressed.update(parse_name(name).key for name in _TITLED.findall(speech[:300]))
         self._after_stamp = only_time
 
-    @staticmethod
-    def _is_speech(label: Label) -> bool:
-        return label.form in ("stop", "dash")
+    def candidates(self, text: str) -> list[Label]:
+        """What could open a line as its label, with the text's own form first."""
+        labels = opening_labels(text)
+        possible = [each for each in labels if not (self._broken and each.form in ("stop", "dash"))]
+        return sorted(possible, key=lambda each: not self._main or each.form != self._main.form)
 
-    def _count(self, label: Label, style: Style) -> None:
+    def _count(self, label: Label, style: Style, *, weak: bool) -> None:
         people = self._people[style]
         key, named = label.key, label.looks_named
         people[key] += 1
         self._examples.setdefault(style, {}).setdefault(key, label)
         self._first_seen.setdefault(style, self._words)
-        self._lower_openings[style] += label.speech[:1].islower()
+        lower = label.speech[:1].islower()
+        self._lower_openings[style][key] += lower and not label.has_function_word
         if label.form == "alone" and not self._after_stamp:
             self._awaiting_time = key
-        weak = label.form in _WEAK_FORMS
         if not weak and people[key] == 1:
             self._initials.update(parse_name(label.name).initials)
         if label.has_function_word or (
             label.form == "stop" and not named and label.case != "upper"
         ):
             return
-        telling = named or people[key] > 1 or (label.case == "upper" and not weak)
+        telling = named or (people[key] > 1 and not lower) or (label.case == "upper" and not weak)
+        if lower and not telling and people[key] > 1 and len(people) == 1:
+            return
         self._weights[style] += (3 if telling else 1) * (1 if weak else 3)
         if self._main is None or self._weights[style] > self._weights[self._main]:
             self._main = style
@@ -153,41 +170,66 @@ class Habits:
     def _is_named(self, label: Label) -> bool:
         return label.looks_named or (label.key in self._addressed and label.case != "lower")
 
-    def judge(self, label: Label, *, announced: bool, opens: bool, continues: bool) -> Verdict:
-        """`opens`: nobody has spoken yet. `continues`: the line before left a sentence open."""
+    def judge(self, label: Label, place: Place) -> Verdict:
         if label.form == "voice" or (label.key in self._told and label.form != "stop"):
             return Verdict(True)
-        style = Style(label.form, label.case, announced)
+        style = Style(label.form, label.case, place.announced)
         if label.form in _WEAK_FORMS:
-            return self._judge_weak(label, style, opens=opens, continues=continues)
-        people = self._people[style]
-        named, recurs = self._is_named(label), self.sightings(label.key) > 1
-        shouted = label.case == "upper" and label.speech.isupper()
-        habitual = style == self._main and (len(people) > 1 or opens or recurs)
-        lower_speech = label.speech[:1].islower() and label.case != "lower" and not opens
-        unusual_opening = lower_speech and self._lower_openings[style] <= 1 + people.total() / 5
-        evidence = (
-            (2, habitual),
-            (2, recurs or label.key in self._initials),
-            (2, named),
-            (2, announced),
-            (2, label.case == "upper" and not shouted),
-            (2, opens and not habitual and bool(SENTENCE_END.search(label.speech))),
-            (2 if label.form == "colon" else 1, label.start is not None),
-            (1, self._lines >= 10 and self._sightings_share() > 0.9),
-            (-3, label.has_function_word),
-            (-2, not named and not (recurs and habitual) and self._is_ordinary(label)),
-            (-2, unusual_opening and (self.punctuated or len(people) == 1) and not announced),
-            (-2, continues and (label.case == "lower" or shouted) and len(people) == 1),
-            (-2, label.case == "lower" and not label.speech and not (recurs and len(people) > 1)),
-        )
-        score = sum(points for points, holds in evidence if holds)
+            return self._judge_weak(label, style, place)
+        score = sum(points for points, holds in self._evidence(label, style, place) if holds)
         if score >= _ACCEPTED:
             return Verdict(True, score >= _CERTAIN)
         return Verdict(False, label.case == "lower" or (label.has_function_word and score < 0))
 
-    def _sightings_share(self) -> float:
-        return self._people[self._main].total() / self._lines if self._main else 0.0
+    def _evidence(self, label: Label, style: Style, place: Place) -> list[tuple[int, bool]]:
+        """Points for and against a label that has a colon or a time."""
+        named, lower = self._is_named(label), label.case == "lower"
+        unusual = not (place.opens or place.announced) and self._opens_unusually(label, style)
+        # `Health Care: we will` gains nothing by coming twice.
+        least = self._lower_openings[style][label.key] if unusual else 1
+        recurs = self.sightings(label.key) > least
+        initials = parse_name(label.name).initials
+        initialled = label.key in self._initials or any(map(self.sightings, initials))
+        alone = len(self._people[style]) <= 1
+        joins_others = place.follows_a_label and not alone
+        every_line = self._labelled_share() > 0.9
+        habitual = style == self._main and (place.opens or recurs or joins_others)
+        # A meeting's captions label every cue, with names as people typed them.
+        habitual |= every_line and self._broken and self._lines > 2 and place.follows_a_label
+        shouted = label.case == "upper" and label.speech.isupper()
+        ordinary = not named and self._is_ordinary(label)
+        mid_sentence = place.continues and not (recurs and place.follows_a_label)
+        return [
+            (2, habitual),
+            (2, recurs or initialled),
+            (2, named),
+            (2, place.announced),
+            (2, label.case == "upper" and not shouted),
+            (2, place.opens and not habitual and bool(SENTENCE_END.search(label.speech))),
+            (2 if label.form == "colon" else 1, label.start is not None),
+            (1, every_line and self._lines >= 10),
+            (-3, label.has_function_word),
+            (-2, unusual),
+            (-2, ordinary and (lower or not (habitual and (recurs or every_line)))),
+            (-2, mid_sentence and (ordinary or (alone and (lower or shouted)))),
+            (-2, lower and not label.speech and (alone or not recurs)),
+        ]
+
+    def _opens_unusually(self, label: Label, style: Style) -> bool:
+        """Whether the speech starts in lower case, where that of the other speakers does not."""
+        if not label.speech[:1].islower() or label.case == "lower" or self._main is None:
+            return False
+        if (self.timed or self._broken) and self._labelled_share() > 0.9 and self._lines > 1:
+            return False
+        people, lower = self._people[self._main], self._lower_openings[self._main]
+        others = people.total() - people[label.key]
+        return style != self._main or lower.total() - lower[label.key] <= others / 5
+
+    def _labelled_share(self) -> float:
+        """The share of lines that open in the main form."""
+        form = self._main and self._main.form
+        counts = (people.total() for style, people in self._people.items() if style.form == form)
+        return sum(counts) / max(1, self._lines)
 
     def _is_credible(self, label: Label, style: Style) -> bool:
         if label.has_function_word:
@@ -203,14 +245,14 @@ class Habits:
         return (recurs and distinct) or ((recurs or distinct) and not self._is_ordinary(label))
 
     def _is_timed(self, label: Label) -> bool:
-        return label.key in self._timed_names and self._timed_names.total() >= self._stamps / 2
+        return label.key in self._timed_names and self._timed_names.total() >= 0.8 * self._stamps
 
-    def _judge_weak(self, label: Label, style: Style, *, opens: bool, continues: bool) -> Verdict:
-        if self._broken and self._is_speech(label):
-            return Verdict(False)
+    def _judge_weak(self, label: Label, style: Style, place: Place) -> Verdict:
         if label.form == "stop":
             if label.name in ("Q", "A"):
-                return Verdict(self._people[style]["Q"] > (label.name == "Q" and not opens))
+                asked, answered = (self._people[style][letter] for letter in "QA")
+                fits = place.opens or (self._main is not None and self._main.form == "stop")
+                return Verdict(asked > 0 and (fits or asked + answered > 1))
             if label.case == "upper" and label.looks_named and not label.speech.isupper():
                 return Verdict(True)
         if style != self._main or self._first_seen[style] > LONGEST_PREAMBLE:
@@ -218,12 +260,12 @@ class Habits:
         examples, count = self._examples[style].values(), self._people[style][label.key]
         credible = (each for each in examples if self._is_credible(each, style))
         several = next(credible, None) and next(credible, None)
-        first = opens and label.looks_named and bool(label.words)
-        seldom = self._broken and label.form == "alone" and self._sightings_share() < 0.25
+        first = place.opens and label.looks_named and bool(label.words)
+        seldom = self._broken and label.form == "alone" and self._labelled_share() < 0.25
         if seldom or not (several or first or self._is_timed(label)):
             return Verdict(False)
         sure = count > 1 or self._is_named(label) or self._is_timed(label)
-        if label.form == "alone" and continues and not sure:
+        if label.form == "alone" and place.continues and not sure:
             return Verdict(False)
         accepted = self._is_credible(label, style)
         return Verdict(

@@ -106,10 +106,10 @@ def _rows(number: int, value: object, layout: Layout) -> Iterator[Row]:
         yield row_of(number, list(cells), positions, list(cells.values()))
 
 
-def _speech(message: Message, layout: Layout, chosen: Columns) -> list[Row] | list[Fragment]:
+def _speech(message: Message, layout: Layout) -> list[Row] | list[Fragment]:
     number, value = message
     try:
-        fragments = None if chosen else vendor_fragments(value)
+        fragments = vendor_fragments(value)
         return list(_rows(number, value, layout)) if fragments is None else fragments
     except ReadingError as error:
         raise ReadingError(f"line {number}: {error.problem}", error.hint) from None
@@ -119,7 +119,7 @@ def read_json(text: str, chosen: Columns, findings: Findings) -> tuple[list[Row]
     """The records of a table, or else a service's fragments."""
     layout = layout_of(chosen)
     messages = _latest_versions(messages_in(text, findings))
-    speech = [each for message in messages for each in _speech(message, layout, chosen)]
+    speech = [each for message in messages for each in _speech(message, layout)]
     rows = [each for each in speech if isinstance(each, Row)]
     fragments = [each for each in speech if isinstance(each, Fragment)]
     if rows and fragments:
@@ -142,7 +142,7 @@ def follow_json(
     layout, timing = layout_of(chosen), Timing(findings)
     for message in _latest_versions(parsed()):
         try:
-            speech = _speech(message, layout, chosen)
+            speech = _speech(message, layout)
         except ReadingError as error:
             skip(error, json.dumps(message[1], ensure_ascii=False))
             continue

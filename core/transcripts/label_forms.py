@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from debatewatch.core.transcripts.clock import CLOCK, seconds
 from debatewatch.core.transcripts.directions import names_a_direction
 from debatewatch.core.transcripts.names import (
+    OFFICE_HOLDER,
     PARTICLES,
     TITLES,
     is_given_name,
@@ -42,16 +43,17 @@ _SHAPES: tuple[tuple[Form, str], ...] = (
     ),
     (
         "stop",
-        rf"(?P<name>(?:{_SHORT_TITLE} |[\w'’-]+ ){{0,7}}?(?!{_SHORT_TITLE})[\w'’-]+"
-        r"(?: ?[(\[][^()\[\]]{1,60}[)\]])?|[QA])(?:\.|(?<=[A-Z]{2});)(?=\s|$)",
+        rf"(?P<name>[QA]|(?:{_SHORT_TITLE} |[\w'’-]+ ){{0,7}}?(?!{_SHORT_TITLE})[\w'’-]+"
+        r"(?:,? [JS][Rr])?(?: ?[(\[][^()\[\]]{1,60}[)\]])?)(?:\.|(?<=[A-Z]{2});)(?=\s|$)",
     ),
     ("dash", rf"(?P<name>{_LETTER}[^:!?\t]{{0,60}}?)(?: [-–]+ | ?— ?|\t)(?=\S)"),
-    ("bracket", rf"[\[<(](?P<name>{_LETTER}[^\[\]<>()]{{0,60}})[\]>)]"),
+    ("bracket", rf"[\[<(](?P<name>{_LETTER}[^\[\]<>()]{{0,60}})[\]>)]:?"),
     ("alone", rf"(?P<name>{_LETTER}[^:!?\t]{{0,150}}(?:[\w)\]]|\b[A-Z]\.))$"),
 )
 _PATTERNS = [(form, re.compile(shape)) for form, shape in _SHAPES]
+MARKDOWN_HEADING = re.compile(r"^#+ ")
 _EMPHASIS = re.compile(r"^([*_]{1,2})(?=\S)([^*]{1,120}?)\1")
-_DIRECTION_FIRST = re.compile(r"(?:[\[(][A-Za-z ]{3,30}[\])]\s?)+(?=[A-Z])")
+_DIRECTION_FIRST = re.compile(r"(?:[\[(]([A-Za-z ]{3,30})[\])]\s?){1,3}(?=[A-Z][^:]{0,60}:)")
 _ROLE = re.compile(r",| ?[(\[“\"]| [-–—] |/|\|")
 _CONNECTORS = frozenset("of and the for from to & pro tempore".split())
 _INNER_LABEL = re.compile(
@@ -114,8 +116,8 @@ class Label(NamedTuple):
     @property
     def addresses_someone(self) -> bool:
         """As `Mr. Roe, my question is:` does."""
-        role = self.name[len(self.person) :]
-        if not role.startswith(",") or (self.case == "upper" and not self.speech.isupper()):
+        role = self.name.removeprefix(self.person)
+        if not re.match(",| [-–—] ", role) or (self.case == "upper" and not self.speech.isupper()):
             return False
         words = {_bare(word) for word in role.split()}
         if words & (_FUNCTION_WORDS - _CONNECTORS - {"at", "in", "on"}):
@@ -132,7 +134,7 @@ def _bare(word: str) -> str:
 def _looks_named(name: str, person: str) -> bool:
     words = person.split()
     titled = not TITLES.isdisjoint({_bare(word) for word in words} - {"the"})
-    spelt_as_one = re.search(r"[a-z][A-Z]|\b[OD]['’][A-Z]|\b[A-Z]\.|\)$", name)
+    spelt_as_one = re.search(r"[a-z][A-Z]|\b[OD]['’][A-Z]|\b[A-Z]\.|^[A-Z]{2} [A-Z][a-z]|\)$", name)
     return bool(
         (person[0].isupper() and (titled or role_in_label(name)))
         or spelt_as_one
@@ -144,7 +146,10 @@ def _looks_named(name: str, person: str) -> bool:
 
 def _case_of(person: str) -> Case | None:
     """`None` if the words are not set out as any name is."""
-    person = re.split(r" (?:of|from|pro) (?=\w)", person)[0] if person[0].isupper() else person
+    if person[0].isupper():
+        person = re.sub(
+            r" (?:(?:of|from)(?: the)?(?: [A-Z][\w'’-]*){1,4}|pro tempore)$", "", person
+        )
     words = [word for word in person.split() if _bare(word) not in TITLES] or person.split()
     if len(words) > 5 or not re.fullmatch(r"[\w .'’#&@-]+", person) or re.search(r"\d{4}", person):
         return None
@@ -173,10 +178,18 @@ def _is_role(text: str) -> bool:
 def _label(form: Form, match: re.Match[str]) -> Label | None:
     name, times = match["name"].strip(), match.groupdict()
     person = _ROLE.split(name)[0].strip()
+    role = name[len(person) :]
+    if holder := OFFICE_HOLDER.fullmatch(name):
+        person, role = holder[1], ""
     case = "title" if form == "voice" else _case_of(person)
-    if case is None or (form != "voice" and not _is_role(name[len(person) :])):
+    if case is None or (form != "voice" and not _is_role(role)):
         return None
     if form not in ("voice", "colon") and (case == "lower" or names_a_direction(name)):
+        unnamed = name[0].isupper() and (names_nobody(name) or name.lower() == "audience member")
+        if not unnamed:
+            return None
+        case = "title"
+    if form == "stamp" and re.search(r"\d{4}", role):
         return None
     if form in ("alone", "dash") and re.search(r", [a-z]", name):
         return None
@@ -186,23 +199,20 @@ def _label(form: Form, match: re.Match[str]) -> Label | None:
 
 
 @functools.lru_cache(1 << 14)
-def opening_label(text: str) -> Label | None:
-    """What could be a label at the start of a line, in the first form that fits."""
-    text = _EMPHASIS.sub(r"\2", text)
-    for form, pattern in _PATTERNS:
-        if (match := pattern.match(text)) and (label := _label(form, match)):
-            return label
-        if form == "colon" and (direction := _DIRECTION_FIRST.match(text)):
-            later = opening_label(text[direction.end() :])
-            if later and later.form == "colon":
-                return later
-    return None
+def opening_labels(text: str) -> tuple[Label, ...]:
+    """What could be a label at the start of a line. `Roe - Look: no` has two readings."""
+    text = _EMPHASIS.sub(r"\2", MARKDOWN_HEADING.sub("", text))
+    if (direction := _DIRECTION_FIRST.match(text)) and names_a_direction(direction[1]):
+        return opening_labels(text[direction.end() :])
+    matches = ((form, pattern.match(text)) for form, pattern in _PATTERNS)
+    labels = tuple(filter(None, (_label(form, match) for form, match in matches if match)))
+    return labels[:1] if labels and labels[0].form in ("voice", "stamp") else labels
 
 
 def inner_labels(text: str) -> Iterator[tuple[int, Label]]:
     """What could be labels after the end of a sentence, and where each starts."""
     for match in _INNER_LABEL.finditer(text) if ": " in text else ():
         at = match.start()
-        label = opening_label(text[at : match.end() + 40])
-        if label and label.form == "colon" and not _AFTER_TITLE.search(text[max(0, at - 8) : at]):
-            yield at, label
+        if not _AFTER_TITLE.search(text[max(0, at - 8) : at]):
+            labels = opening_labels(text[at : match.end() + 40])
+            yield from ((at, label) for label in labels if label.form == "colon")

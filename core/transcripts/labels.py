@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from debatewatch.core.records import Fragment
 from debatewatch.core.transcripts.findings import Findings, excerpt
-from debatewatch.core.transcripts.habits import SENTENCE_END, Habits, Verdict, turns_in
-from debatewatch.core.transcripts.label_forms import Label, inner_labels, opening_label
+from debatewatch.core.transcripts.habits import SENTENCE_END, Habits, Place, Verdict, turns_in
+from debatewatch.core.transcripts.label_forms import Label, inner_labels
 
 
 class Line(NamedTuple):
@@ -26,7 +26,7 @@ class LabelReader:
         self._habits, self._findings = habits, findings
         self._speaker: str | None = None
         self._times: tuple[float | None, float | None] = None, None
-        self._times_unused = self._spoken = False
+        self._times_unused = self._spoken = self._labelled = False
         self._continues = self._awaits_speech = False
 
     @property
@@ -34,19 +34,17 @@ class LabelReader:
         return self._spoken and not (self._continues or self._awaits_speech)
 
     def _judge(self, label: Label, *, announced: bool) -> Verdict:
-        opens = self._speaker is None and not self._spoken
-        return self._habits.judge(
-            label, announced=announced, opens=opens, continues=self._continues
-        )
+        opens = not (self._labelled or self._spoken)
+        return self._habits.judge(label, Place(announced, opens, self._labelled, self._continues))
 
     def label(self, text: str) -> Label | None:
         """The label that would open this line, if it came next."""
         stamp = self._habits.stamp(text)
         for turn, announced in turns_in(stamp.rest if stamp else text):
             if turn:
-                label = opening_label(turn)
-                if label and (label.is_heading or self._judge(label, announced=announced).is_label):
-                    return label
+                for label in self._habits.candidates(turn):
+                    if label.is_heading or self._judge(label, announced=announced).is_label:
+                        return label
                 break
         return None
 
@@ -64,13 +62,16 @@ class LabelReader:
                 yield from self._turn(line, turn, announced=announced)
 
     def _turn(self, line: Line, text: str, *, announced: bool) -> Iterator[Fragment]:
-        label = opening_label(text)
-        if label and label.is_heading:
+        labels = self._habits.candidates(text)
+        if labels and labels[0].is_heading:
             self._findings.leave_out(text)
             if SENTENCE_END.search(text):
                 self._findings.doubt(line.number, f"{excerpt(text)} is left out as a heading.")
             return
-        if label and self._accepts(line, label, self._judge(label, announced=announced)):
+        verdicts = ((each, self._judge(each, announced=announced)) for each in labels)
+        if label := next(
+            (each for each, says in verdicts if self._accepts(line, each, says)), None
+        ):
             self._begin(line, label)
             text = label.speech
         elif announced:
@@ -92,6 +93,7 @@ class LabelReader:
 
     def _begin(self, line: Line, label: Label) -> None:
         self._speaker, self._continues, self._awaits_speech = label.name, False, True
+        self._labelled = True
         self._findings.label_lines.setdefault(label.name, line.number)
         if label.start is not None or not self._times_unused:
             self._times = label.start, None

@@ -8,10 +8,11 @@ from typing import Any
 
 from debatewatch.core.transcripts.findings import Findings, ReadingError
 
-_SAMPLES, _SAMPLE_CHARACTERS, _LEAST_LETTERS, _CONFIDENT = 24, 400, 15, 0.9
+_SAMPLES, _SAMPLE_CHARACTERS, _LEAST_LETTERS = 24, 400, 15
+_RULED_OUT, _NO_LANGUAGE = 0.001, "zxx"
 # Passages that are full of these are spared the half second that the library takes to load.
 _ONLY_ENGLISH = re.compile(
-    r"\b(?:the|and|of|that|this|you|your|they|it|with|have|are|not|what|we|would|be|our|who)\b"
+    r"\b(?:the|and|that|this|you|your|they|it|with|have|not|what|would|our|who)\b"
 )
 
 
@@ -22,8 +23,9 @@ def _language(passage: str) -> str:
         return "en"
     if len(re.sub(r"[\W\d]", "", passage).encode()) < _LEAST_LETTERS:
         return "en"
-    language, confidence = _identifier().classify(passage)
-    return str(language) if confidence >= _CONFIDENT and language != "zxx" else "en"
+    chances: dict[str, float] = dict(_identifier().rank(passage))
+    likeliest = max(chances, key=chances.__getitem__)
+    return likeliest if chances["en"] < _RULED_OUT and likeliest != _NO_LANGUAGE else "en"
 
 
 @functools.cache

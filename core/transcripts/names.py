@@ -3,6 +3,7 @@
 import difflib
 import functools
 import re
+import unicodedata
 from typing import NamedTuple
 
 from nicknames import NickNamer
@@ -23,7 +24,7 @@ _SUFFIXES = frozenset("jr sr ii iii iv mp msp md phd moderator anchor host".spli
 _GENDERS = {"mr": "Mr.", "sir": "Mr.", "mrs": "Ms.", "ms": "Ms.", "miss": "Ms."}
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]$")
 # Parliaments put the office first: `The Minister of State (Jane Roe)`.
-_OFFICE_HOLDER = re.compile(r"The [^()]+ \(((?:[A-Z][\w.'-]+ ){1,3}[A-Z][\w'-]+)\)")
+OFFICE_HOLDER = re.compile(r"The [^()]+ \(((?:[A-Z][\w.'-]+ ){1,3}[A-Z][\w'-]+)\)")
 _UNKNOWN = re.compile(
     r"(unknown|unidentified)( \w+){0,2}|speaker ?(\?+|unknown)|n/a|none|null|nan|\W*", re.I
 )
@@ -49,11 +50,10 @@ class Name(NamedTuple):
     @property
     def key(self) -> str:
         """What every spelling of one surname shares."""
-        return self.surname.upper().rpartition(" ")[2] if self._personal else self.surname.upper()
-
-    @property
-    def _personal(self) -> bool:
-        return self.surname.partition(" ")[0].lower() in PARTICLES
+        words = re.sub("[\\u0300-\\u036f]", "", unicodedata.normalize("NFD", self.surname)).split()
+        return (
+            words[-1] if words[1:] and words[0].lower() in PARTICLES else " ".join(words)
+        ).upper()
 
     @property
     def full(self) -> str:
@@ -94,7 +94,7 @@ class Name(NamedTuple):
         return telling and other.key.startswith(stem) and self.agrees_with(other)
 
     def completed_by(self, other: "Name") -> "Name":
-        surname = max(self.surname, other.surname, key=len)
+        surname = max(self.surname, other.surname, key=lambda each: len(each.encode()))
         given = "" if other.full.upper() == surname.upper() else other.given
         return Name(max(self.given, given, key=len), surname, self.honorific or other.honorific)
 
@@ -149,17 +149,20 @@ def names_nobody(label: str) -> bool:
 @functools.lru_cache(1024)
 def parse_name(label: str) -> Name:
     label = _MISSCANNED.sub(lambda digit: "OI"[int(digit[0])], label.replace("’", "'").strip())
-    if holder := _OFFICE_HOLDER.fullmatch(label):
+    if holder := OFFICE_HOLDER.fullmatch(label):
         label = holder[1]
     label = " ".join((_ASIDE.sub(" ", label).strip() or label.strip("[]() ")).split())
     first, *others = re.split(r",| [-–—] |/|\|", label)
     if _IMPERSONAL.search(first.replace("_", " ")):
         return Name("", label)
     # `Ms. Roe of Ohio`, and `Moderator, Jane Roe`.
-    for part in (re.split(r"(?i) (?:of|from) ", first)[0], *others[:1]):
+    unplaced = re.split(r"(?i) (?:of|from|pro) ", first)[0]
+    for part in (unplaced, *others[:1]):
         words = _WORD.findall(part)
         if named := _without_titles(words):
             return _person(named, _GENDERS.get(words[0].lower(), ""))
         if others and not re.fullmatch(r" ?[A-Z][a-z]+ [A-Z][a-z]+", others[0]):
             break
-    return Name("", " ".join(map(_spelt, _WORD.findall(first))) or label)
+    return Name(
+        "", " ".join(map(_spelt, _WORD.findall(first.removesuffix(" pro tempore")))) or label
+    )

@@ -6,8 +6,7 @@ from bs4 import Tag
 
 from debatewatch.core.html_text import blocks_of, lines_of, parse_page
 from debatewatch.core.transcripts.findings import Findings
-from debatewatch.core.transcripts.habits import SENTENCE_END, Habits
-from debatewatch.core.transcripts.label_forms import opening_label
+from debatewatch.core.transcripts.habits import SENTENCE_END, Habits, Place
 
 
 def _turn_openings(page: Tag) -> list[Tag]:
@@ -18,14 +17,14 @@ def _turn_openings(page: Tag) -> list[Tag]:
     openings: list[Tag] = []
     for text, element in blocks:
         stamp = habits.stamp(text)
-        label = opening_label((stamp.rest if stamp else text).lstrip("> "))
+        label = next(iter(habits.candidates((stamp.rest if stamp else text).lstrip("> "))), None)
         if label is None or label.is_heading:
             continue
         link = element if element.name == "a" else element.find_parent("a")
         if link and label.speech and label.speech in " ".join(link.get_text().split()):
             continue
         spoken = habits.sightings(label.key) > 1 or SENTENCE_END.search(label.speech)
-        verdict = habits.judge(label, announced=text[0] == ">", opens=not openings, continues=False)
+        verdict = habits.judge(label, Place(text[0] == ">", not openings, bool(openings)))
         if verdict.is_label and (spoken or not label.speech):
             openings.append(element)
     return openings

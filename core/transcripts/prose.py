@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from debatewatch.core.records import Fragment
 from debatewatch.core.transcripts.findings import Findings, excerpt
 from debatewatch.core.transcripts.habits import LONGEST_PREAMBLE, SENTENCE_END, Habits
+from debatewatch.core.transcripts.label_forms import MARKDOWN_HEADING
 from debatewatch.core.transcripts.labels import LabelReader, Line, observed
 
 # A live feed cannot hold its first words back for as long as a file's preamble may be.
@@ -15,16 +16,16 @@ _FURNITURE = re.compile(
     r"https?://\S+$|(copyright )?©|copyright \d{4}|.{0,80}all rights reserved\W*$|"
     r"(advertisement|end( of (transcript|debate))?|(page|part) \d+( of \d+)?)$|[-=_* ]{3,}$|"
     r"(this )?(transcri(bed|pt|ption)|captions?|captioning|subtitles?)( was| is)?"
-    r"( \w+ed)? (by|with|using) (\S+ ?){1,5}$|.{1,60} (started|stopped) transcription$",
+    r"( \w+ed)? (by|with|using) (\S+ ?){1,5}$|.{1,60} (started|stopped) transcription$|"
+    r"(?-i:BY M[RS]S?\. [A-Z'-]+:$)|.{1,60} rose ?—$",
     re.IGNORECASE,
 )
-LOG_LINE = re.compile(
+_LOG_LINE = re.compile(
     r"[\[\d:.,TZ +\]-]{0,40}(DEBUG|INFO|WARN(ING)?|ERROR|TRACE)\b[\]: ]|"
     r"(whisper|ggml|output|system)_\w+: |main: "
 )
-_MARKDOWN_HEADING = re.compile(r"#+ ")
-_OWN_WORDS = re.compile(r"\b(I|(?i:good (morning|afternoon|evening)|thank you))\b(?!:).*[.?!]")
-_CONVERSATION = re.compile(r"^[a-z]|\b(?i:i|we|you|our|your)\b")
+_OWN_WORDS = re.compile(r"\b(I|(?i:good (morning|afternoon|evening)|thank you|my))\b(?!:).*[.?!]")
+_CONVERSATION = re.compile(r"\b(?i:i|we|you|our|your)\b")
 _SMALL_WORDS = frozenset("a an and at by for from in of on the to v vs with".split())
 
 
@@ -89,17 +90,17 @@ class Prose:
         )
 
     def _is_furniture(self, line: Line) -> bool:
-        if heading := _MARKDOWN_HEADING.match(line.text):
-            label = self._reader.label(line.text[heading.end() :])
+        if MARKDOWN_HEADING.match(line.text):
+            label = self._reader.label(line.text)
             return label is None or bool(label.speech)
-        return bool(_FURNITURE.match(line.text) or LOG_LINE.match(line.text))
+        return bool(_FURNITURE.match(line.text) or _LOG_LINE.match(line.text))
 
     def _find_first_speech(self) -> int | None:
         words = 0
         for index, line in enumerate(self._head):
             if self._is_furniture(line):
                 continue
-            text = line.text.lstrip("# ")
+            text = line.text
             label, stamp = self._reader.label(text), self._habits.stamp(text)
             if label and (listed := _listed_moderators(self._head[index : index + 8])):
                 self.moderators += listed
@@ -152,8 +153,9 @@ class Prose:
             if self._is_furniture(line):
                 self._findings.leave_out(line.text)
                 continue
-            if heading := _MARKDOWN_HEADING.match(line.text):
-                line = line._replace(text=line.text[heading.end() :])
+            if held and (stamp := self._habits.stamp(line.text)) and not stamp.rest:
+                yield line
+                continue
             if held and self._reader.label(line.text):
                 for each in held:
                     self._findings.leave_out(each.text)

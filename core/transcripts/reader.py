@@ -47,12 +47,16 @@ _DATE_IN_NAME = re.compile(r"(?<!\d)(?:19|20)\d\d-\d\d-\d\d(?!\d)")
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """`date` and `debate` also pick one debate from a table of several."""
+    """`date` and `debate` also pick one debate from a table of several.
+
+    Options that serve a file `among_others` may name people that it lacks.
+    """
 
     date: datetime.date | None = None
     debate: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     cast: Cast = field(default_factory=Cast)
+    among_others: bool = False
 
 
 def _with_labels(
@@ -129,7 +133,8 @@ def _debates(name: str, data: bytes, options: ReadOptions, *, several: bool) -> 
     for each in spoken:
         check_english([fragment.text for fragment in each.fragments], each.findings)
     debates = [replace(each, cast=settled(each.fragments, each.cast)) for each in spoken]
-    check_named(options.cast, [each.cast for each in debates])
+    if not options.among_others:
+        check_named(options.cast, [each.cast for each in debates])
     return debates
 
 

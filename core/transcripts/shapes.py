@@ -29,7 +29,7 @@ _HTML = re.compile(
     r"\s*<(!|\?xml|(html|head|body|main|div|p|h[1-6]|article|section|meta|span|b|strong|table)\b)",
     re.IGNORECASE,
 )
-_LINE_END = re.compile(r"\r*\n|[\r\x0b\x85\u2028\u2029]")
+_LINE_END = re.compile(r"\r{1,2}\n|\r")
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060\xad\u202a-\u202e\x1a]")
 # An apostrophe that an earlier program lost in saving.
 _LOST_APOSTROPHE = re.compile(
@@ -89,7 +89,7 @@ def _text(data: bytes, kind: Kind, findings: Findings) -> str:
         text = "\n".join(documents.pdf_lines(data, findings))
     elif (text := decode(data)).startswith("{\\rtf"):
         text = "\n".join(documents.rtf_lines(text))
-    text = _cleaned(text)
+    text = _LINE_END.sub("\n", _cleaned(text))
     if (lost := text.find("�")) >= 0:
         message = (
             f"{text.count('�')} character(s) were lost before the file was saved, and show as �."
@@ -101,7 +101,7 @@ def _text(data: bytes, kind: Kind, findings: Findings) -> str:
 def _lines(text: str, findings: Findings) -> list[str]:
     if _HTML.match(text):
         return [_cleaned(line) for line in page_lines(text, findings)]
-    pages = [_LINE_END.split(page) for page in text.split("\f")]
+    pages = [re.split("[\n\x0b\x85\u2028\u2029]", page) for page in text.split("\f")]
     return list(documents.without_running_heads(pages, findings)) if pages[1:] else pages[0]
 
 
@@ -122,7 +122,11 @@ def _is_named_table(name: str) -> bool:
 
 
 def read_content(
-    name: str, data: bytes, columns: Columns, told: Sequence[str], findings: Findings
+    name: str,
+    data: bytes,
+    columns: Columns,
+    told: Sequence[str],
+    findings: Findings,
 ) -> Content:
     """`told` are labels that the user has named."""
     kind, layout = _kind(data), layout_of(columns)
@@ -161,7 +165,7 @@ def table_columns(name: str, data: bytes) -> list[str]:
         tables = list(sheets(data).values())
     else:
         text = _text(data, kind, Findings())
-        head = _LINE_END.split(text, _HEAD_LINES)[:_HEAD_LINES]
+        head = text.split("\n", _HEAD_LINES)[:_HEAD_LINES]
         if holds_json(head):
             record = next(iter(records_in(next(messages_in(text, Findings()))[1])), None)
             return list(record) if isinstance(record, dict) else []

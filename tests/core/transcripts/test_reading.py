@@ -12,26 +12,9 @@ from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.text_files import decode
 from debatewatch.core.transcripts.reader import MAX_FILE_BYTES, ReadOptions, read_transcript
 from debatewatch.core.transcripts.speakers import Cast
+from tests.core.transcripts.support import captions, read, sentences
 
 TWO_TURNS = [("ROE", "Taxes, yes; waste, no."), ("DOE", "I agree.")]
-
-
-def sentences(content, name="debate.txt", **options):
-    data = content if isinstance(content, bytes) else content.encode()
-    return list(read_transcript(name, data, ReadOptions(**options)).sentences())
-
-
-def read(content, name="debate.txt", **options):
-    return [(each.speaker, each.text) for each in sentences(content, name, **options)]
-
-
-def captions(*cues):
-    timed = [(cue, 2.0) if isinstance(cue, str) else cue for cue in cues]
-    clock, blocks = 0.0, ["WEBVTT"]
-    for text, length in timed:
-        blocks.append(f"00:{clock:06.3f} --> 00:{clock + length:06.3f}\n{text}")
-        clock += length
-    return "\n\n".join(blocks)
 
 
 def words(content):
@@ -58,21 +41,6 @@ def test_names_can_be_corrected():
     cast = Cast(renames={"speaker_03": "Jane Roe"}, moderators=("Jane Roe",))
     (only,) = sentences("[SPEAKER_03]: Hello.", cast=cast)
     assert (only.speaker, only.moderator) == ("Jane Roe", True)
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "Here is my plan: cut waste.",
-        "Number One: cut waste.",
-        "Look: it failed.",
-        "Healthcare: it comes first.",
-        "Mr. Doe, my question is this: why?",
-        "At 10:30 we met.",
-    ],
-)
-def test_a_colon_in_speech_is_no_new_speaker(line):
-    assert read(f"ROE: Hello.\n{line}") == [("ROE", "Hello."), ("ROE", line)]
 
 
 @pytest.mark.parametrize(

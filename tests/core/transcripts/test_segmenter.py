@@ -9,6 +9,9 @@ WORDS = st.lists(
     st.sampled_from('we and I the Mr. U.S. No. 1 tax, jobs. Why? We well... said." $3.5'.split()),
     max_size=300,
 )
+BRACKETED = (
+    "we can. [crosstalk and applause] applause]. (in view) (laughter) ( ] [x] . ♪ No".split()
+)
 
 
 def texts(*pieces):
@@ -64,3 +67,29 @@ def test_every_word_appears_once_however_the_speech_is_chunked(words, size):
     chunks = [" ".join(words[start : start + size]) for start in range(0, len(words), size)]
     assert texts(*chunks) == texts(" ".join(words))
     assert " ".join(texts(*chunks)).split() == words
+
+
+@given(st.lists(st.sampled_from(BRACKETED), max_size=60), st.integers(1, 9))
+def test_directions_do_not_depend_on_how_the_speech_is_chunked(words, size):
+    chunks = [" ".join(words[start : start + size]) for start in range(0, len(words), size)]
+    assert texts(*chunks) == texts(" ".join(words))
+
+
+def test_a_direction_may_span_fragments():
+    assert texts("Yes [crosstalk and", "applause]", ". We (loud", "cheering) can.") == [
+        "Yes.",
+        "We can.",
+    ]
+
+
+def test_a_sentence_has_the_times_of_its_own_words():
+    words = [
+        Fragment(text=text, start=at, end=at + 0.5) for at, text in enumerate("We can. No.".split())
+    ]
+    assert [(each.start, each.end) for each in segment(words)] == [(0, 1.5), (2, 2.5)]
+
+
+def test_words_out_of_order_are_never_joined():
+    said = [(12, "raise your taxes."), (10, "I will never"), (14, "Cut your pension, he says.")]
+    found = segment(Fragment(text=text, start=start) for start, text in said)
+    assert [(each.start, each.text) for each in found] == said
