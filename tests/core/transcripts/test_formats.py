@@ -57,9 +57,9 @@ def test_every_shared_case_reads_as_expected(data):
         "Comment: 0,0:00:00.00,0:00:01.00,A,,0,0,0,,Check this.\n"
         "Dialogue: 0,0:00:01.00,0:00:02.00,A,Roe,0,0,0,,{\\i1}Rents{\\i0} are up.",
         "{\\rtf1\\ansi{\\fonttbl\\f0 Arial;}\\b ROE:\\b0  Rents are up.\\par VALE: Wages are too.}",
-        "ROE: Rents are up.\nVALE: Wages are too. “”".encode()[:-1].replace("“".encode(), b"\xc2\xa0"),
+        "ROE: Rents\xa0are up.\nVALE: Wages are too. ”".encode()[:-1],
     ],
-)  # fmt: skip
+)
 def test_markup_and_numbering_are_not_speech(content):
     assert read(content) == TWO_TURNS
 
@@ -151,7 +151,8 @@ def test_moments_count_from_the_first(times):
 
 def test_every_debate_of_a_table_keeps_its_own_columns():
     table = (
-        b"date,debate,speaker,party,text\n2020-01-01,Early,Roe,Red,Rents are\n,,Roe,Red,up. Yes. --\n"
+        b"date,debate,speaker,party,text\n2020-01-01,Early,Roe,Red,Rents are\n"
+        b",,Roe,Red,up. Yes. --\n"
         b",,Vale,Blue,No.\n2020-01-01,Late,Vale,Green,Wages are too.\n2020-02-02,Last,Roe,,Bye."
     )
     debates = read_debates("all.csv", table, ReadOptions())
@@ -183,10 +184,10 @@ def test_apostrophes_lost_in_an_earlier_saving_come_back():
     [
         "Vamos a bajar los impuestos a todas las familias de este país.",
         "DIE STEUERN SIND ZU HOCH, UND DAS WISSEN SIE GANZ GENAU.",
-        "Wij willen dat de huren omlaag gaan, of niet soms? Dat is wat we beloofd hebben aan iedereen.",
+        "Wij willen dat de huren omlaag gaan, of niet soms? Dat is wat we beloofd hebben.",
         "税金は高すぎる。そうは思いません。",
     ],
-)  # fmt: skip
+)
 def test_other_languages_are_refused(speech):
     with pytest.raises(DebatewatchError, match="not in English"):
         read(f"ROE: {speech}")

@@ -23,17 +23,37 @@ def speakers(content, **options):
         ("ROE: One.\n(APPLAUSE) VALE: Two.\n[Laughter] PIKE: Three.", "ROE VALE PIKE"),
         ("ROE: One.\nUnidentified male: Two.\nAudience member: Three.", "ROE None AUDIENCE MEMBER"),
         ("OMAR VALE, FORMER MAYOR AND CURRENT U.S. SENATE CANDIDATE: One.\nROE: Two.", "VALE ROE"),
-        ("The President. One.\nMr. Vale. Two.\nQ. Three?\nThe President. Four.", "THE PRESIDENT VALE Q THE PRESIDENT"),
-        ("Mr. VALE. One.\nThe CLERK. Two.\nThe SPEAKER pro tempore. Three.", "VALE CLERK THE SPEAKER"),
-        ("Jane Roe (Leith) (Lab)\nOne.\nThe Minister of State (Omar Vale)\nTwo.\nMr Speaker\nOrder.", "ROE VALE MR SPEAKER"),
-        ("[SPEAKER_00] One.\n[SPEAKER_01] Two.\n(speaker 2) Three.", "SPEAKER_00 SPEAKER_01 SPEAKER 2"),
+        (
+            "The President. One.\nMr. Vale. Two.\nQ. Three?\nThe President. Four.",
+            "THE PRESIDENT VALE Q THE PRESIDENT",
+        ),
+        (
+            "Mr. VALE. One.\nThe CLERK. Two.\nThe SPEAKER pro tempore. Three.",
+            "VALE CLERK THE SPEAKER",
+        ),
+        (
+            "Jane Roe (Leith) (Lab)\nOne.\nThe Minister of State (Omar Vale)\nTwo.\n"
+            "Mr Speaker\nOrder.",
+            "ROE VALE MR SPEAKER",
+        ),
+        (
+            "[SPEAKER_00] One.\n[SPEAKER_01] Two.\n(speaker 2) Three.",
+            "SPEAKER_00 SPEAKER_01 SPEAKER 2",
+        ),
         ("Speaker 1 00:01\nOne.\nSpeaker 2 00:05\nTwo.", "SPEAKER 1 SPEAKER 2"),
         ("## Jane Roe\nOne.\n## Omar Vale\nTwo.\n## Jane Roe\nThree.", "ROE VALE ROE"),
         ("Roe, Jane   0:03\nOne.\nVale, Omar   0:09\nTwo.", "ROE VALE"),
-        ("Ida Thorne (Lab): Why?\nThe Under-Secretary of State for Rail (Omar Vale): No.", "THORNE VALE"),
+        (
+            "Ida Thorne (Lab): Why?\nThe Under-Secretary of State for Rail (Omar Vale): No.",
+            "THORNE VALE",
+        ),
         ("THE COURT: Go on.\nBY MR. VALE:\nQ. Where?\nA. At home.", "COURT Q A"),
         ("May 1, 2024, 7:00PM\n1h 2m 3s\nOmar Vale 0:03\nOne.\nIda Pike 0:05\nTwo.", "VALE PIKE"),
-        ("Omar Vale 0 minutes 4 seconds\nOne.\nIP\nIda Pike\n0 minutes 9 seconds0:09\nIda Pike 0 minutes 9 seconds\nTwo.", "VALE PIKE"),
+        (
+            "Omar Vale 0 minutes 4 seconds\nOne.\nIP\nIda Pike\n"
+            "0 minutes 9 seconds0:09\nIda Pike 0 minutes 9 seconds\nTwo.",
+            "VALE PIKE",
+        ),
         ("00;00;01;05 - 00;00;04;10\nOmar Vale\nOne.\n00;00;05;05\nUnknown\nTwo.", "VALE None"),
         ("My plan has two parts.\nSchools: We fix them.\nHousing: We build it.", "None None None"),
         ("Intro\n0:00\nwelcome all\n0:03\nto this\nRoads\n0:07\nand roads", "None"),
@@ -41,7 +61,7 @@ def speakers(content, **options):
         (captions("omar vale: the roof", "omar vale: leaks.", "Ida Pike: It does."), "VALE PIKE"),
         ("Good evening, I am your host.\nROE: Two.", "None ROE"),
     ],
-)  # fmt: skip
+)
 def test_what_opens_turns_is_a_label(text, expected):
     assert speakers(text) == expected
 
@@ -85,7 +105,7 @@ def test_a_doubtful_label_is_reported_with_its_line_and_can_be_overruled():
 
 
 def test_speech_that_ends_in_a_time_is_not_a_label():
-    text = "Jane Roe: (0:01)\nMr. Mayor, please. You asked- [crosstalk 00:00:03]\nOmar Vale: (0:04)\nNo."
+    text = "Roe: (0:01)\nMr. Mayor, please. You asked- [crosstalk 00:00:03]\nVale: (0:04)\nNo."
     assert read(text) == [("ROE", "Mr. Mayor, please."), ("ROE", "You asked-"), ("VALE", "No.")]
 
 

@@ -24,14 +24,18 @@ def table(*labels):
         (["ROE", "JANE ROE, MODERATOR", "Ms. Roe of Ohio"], "ROE", "Jane Roe"),
         (["Savannah G."], "SAVANNAH G.", "Savannah G."),
         (["Bill de Marco", "DE MARCO", "Mayor de Marco"], "DE MARCO", "Bill de Marco"),
-        (["John H.", "John Hallowelling", "J. Hallowellington"], "HALLOWELLINGTON", "John Hallowellington"),
+        (
+            ["John H.", "John Hallowelling", "J. Hallowellington"],
+            "HALLOWELLINGTON",
+            "John Hallowellington",
+        ),
         (["Ann Pike Vale", "PIKE VALE"], "VALE", "Ann Pike Vale"),
         (["Van Roe"], "ROE", "Van Roe"),
         (["John Chancellor", "CHANCELLOR"], "CHANCELLOR", "John Chancellor"),
         (["WILLIAM McDOE JR.", "Bill McDoe (D)"], "MCDOE", "William McDoe"),
         (["Zoë Núñez", "NUNEZ"], "NÚÑEZ", "Zoë Núñez"),
     ],
-)  # fmt: skip
+)
 def test_one_person_has_one_full_name(labels, speaker, name):
     assert {(each.speaker, each.name) for each in sentences(table(*labels))} == {(speaker, name)}
 
@@ -48,7 +52,7 @@ def test_look_alikes_are_pointed_out_and_a_correction_merges_them():
     content = table("Bennit", "Mark Benit", "Speaker 1", "Speaker 2")
     assert "look like one person" in str(*opened(content).doubts)
     merged = opened(content, cast=Cast(renames={"bennit": "Mark Benit"}))
-    assert [(each.speaker, each.sentences) for each in merged.people][0] == ("BENIT", 2)
+    assert (merged.people[0].speaker, merged.people[0].sentences) == ("BENIT", 2)
     assert not merged.doubts
 
 
@@ -67,7 +71,7 @@ def test_roles_come_from_labels_columns_and_the_user():
     ]
     cast = told_cast(moderators=["Vale"], roles={"quill": "Candidate"})
     assert [s.role for s in sentences(content, cast=cast)][::3] == ["candidate", "moderator"]
-    with pytest.raises(DebatewatchError, match="no speaker is named 'Pike'.*QUILL, ROE"):
+    with pytest.raises(DebatewatchError, match=r"no speaker is named 'Pike'.*QUILL, ROE"):
         opened(content, cast=told_cast(moderators=["Pike"]))
     with pytest.raises(DebatewatchError, match="candidate, moderator, audience, unknown"):
         told_cast(roles={"Roe": "judge"})
