@@ -1,15 +1,22 @@
 """A tiny model of each architecture in the paper, through a whole trial. On a GPU, if any."""
 
 import pytest
+import safetensors.torch
 import tokenizers
+import torch
 import transformers
 
+from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.models.graph import CompiledGraph
 from debatewatch.ray_jobs.sweep.data.rows import PARTS, Row, Rows
 from debatewatch.ray_jobs.sweep.experiment import load_experiment
 from debatewatch.ray_jobs.sweep.jobs import Chances, Trial
 from debatewatch.ray_jobs.sweep.models.checks import check_model
 from debatewatch.ray_jobs.sweep.models.trial import run_trial
 from debatewatch.ray_jobs.sweep.storage import Storage
+from debatewatch.ray_jobs.training.base_model import usable_base
+from debatewatch.ray_jobs.training.lora import Adapted
+from debatewatch.ray_jobs.training.recipe import Adaptation
 
 WORDS = ["<pad>", "<s>", "</s>", "<unk>", "No", "Yes", "jobs", "grew", "he", "is", "a", "liar"]
 TINY = {"vocab_size": len(WORDS), "pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2}
@@ -79,3 +86,24 @@ def test_an_architecture_passes_the_check_and_learns(part, tmp_path):
         return shared.load(trial.key, Chances).test
 
     assert chances(2) != chances(0) == chances(0)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_winner_in_older_files_is_converted_for_the_monitor(tmp_path, monkeypatch):
+    monkeypatch.setenv("DEBATEWATCH_CACHE", str(tmp_path / "cache"))
+    save_tiny("deberta-v3", old := tmp_path / "old")
+    assert usable_base(str(old), tmp_path) == str(old)
+    torch.save(safetensors.torch.load_file(old / "model.safetensors"), old / "pytorch_model.bin")
+    (old / "model.safetensors").unlink()
+
+    adapted = Adapted(Adaptation(base=usable_base(str(old), tmp_path / "copies")), {}).eval()
+    adapted.save_encoder(tmp_path / "encoder")
+    texts, graph = ["he is a liar he is a liar he is", "jobs"], CompiledGraph(tmp_path / "encoder")
+    for text, vector in zip(texts, adapted.packed_vectors(texts).tolist(), strict=True):
+        assert graph(text).mean(0) == pytest.approx(vector, abs=0.05)
+
+
+def test_a_winner_that_the_monitor_cannot_run_is_refused_before_training(tmp_path):
+    save_tiny("longformer", tmp_path)
+    with pytest.raises(DebatewatchError, match="train --base"):
+        usable_base(str(tmp_path), tmp_path)
