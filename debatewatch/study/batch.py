@@ -126,6 +126,9 @@ def _workspace(output: Path | None) -> Iterator[Path]:
         with FileLock(folder / "lock", blocking=False):
             yield folder
             shutil.rmtree(folder)
+    except KeyboardInterrupt:
+        log.info("Stopped. The same command resumes from what is in %s.", folder)
+        raise
     except Timeout:
         raise DebatewatchError(f"Another process is writing {output}. Let it finish.") from None
     except OSError as error:

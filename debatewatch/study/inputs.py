@@ -135,7 +135,7 @@ def own_columns(cells: Sequence[dict[str, str]]) -> dict[str, OwnColumn]:
     for name in dict.fromkeys(name for row in cells for name in row):
         spellings[name.casefold()].append(name)
     taken = {*STORED_COLUMNS, "file", "type_probabilities"} - {"party"}
-    columns = {}
+    columns: dict[str, OwnColumn] = {}
     for key, names in spellings.items():
         name = "party" if key == "party" else names[0]
         while name.casefold() in taken:

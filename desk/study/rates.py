@@ -87,10 +87,11 @@ def _grouping(table: pd.DataFrame, name: str) -> pd.Series:
     if alike := [each for each in table if str(each).casefold() == name.casefold()]:
         return table[name if name in alike else alike[0]]
     if name in ("year", "decade") and "date" in table:
-        year = table["date"].astype(str).str.extract(r"(\d{4})")[0]
+        year = table["date"].astype(str).str.extract(r"(?:^|\D)([12]\d{3})(?:\D|\d{4}$|$)")[0]
         if year.isna().any():
             raise DebatewatchError(
-                f"The date of {table['debate'][year.isna()].iloc[0]} has no year."
+                f"The date of {table['debate'][year.isna()].iloc[0]} has no year. "
+                "Write dates as 2016-09-26."
             )
         return year if name == "year" else year.str[:3] + "0s"
     known = ", ".join(map(str, [*table, "year", "decade"]))
@@ -178,8 +179,8 @@ def rates(
             if not words[own].any() or (read is not None and read < measure.fewest):
                 continue
             turn = np.unique(turns[own], return_inverse=True)[1]
-            by_turn = np.bincount(turn, counts[own]), np.bincount(turn, words[own])
-            found = estimate(*by_turn, measure.one_case[own].mean())
+            cases, said = (np.bincount(turn, x[own]).astype(float) for x in (counts, words))
+            found = estimate(cases, said, measure.one_case[own].mean())
             sizes = int(words[own].sum()), len(own), turn.max() + 1, len(np.unique(debates[own]))
             values = kind, measure.name, *found, max(counts[own].sum(), 0), *sizes, read
             rows.append(about | dict(zip(_FIELDS, values, strict=True)))

@@ -89,9 +89,8 @@ def _finding(line: Line, flag: Flag | None) -> str:
 def desk_rows(database: Database, debate: str) -> Iterator[Row]:
     """All that the editors can change, and enough for a rate. It is quick to read."""
     date, lines = get_debate(database, debate).date, lines_between(database, debate)
-    reviewed = flags_by_line(
-        reviews.standing(database, debate) and reviewed_flags(database, debate)
-    )
+    any_review = reviews.standing(database, debate)
+    reviewed = flags_by_line(reviewed_flags(database, debate)) if any_review else {}
     labels, answers = read_labels(database, debate), usable_answers(database, debate, lines)
     weight = None
     if len(answers) >= FEWEST_ANSWERS:

@@ -12,7 +12,7 @@ from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.spreadsheets import as_written
 from debatewatch.core.tables import Layout, Table, delimited, sheets
 from debatewatch.core.text_files import decode
-from debatewatch.desk.study.frames import flat
+from debatewatch.desk.study.frames import Row, flat
 from debatewatch.desk.study.rates import NEEDED
 from debatewatch.desk.study.sentence_table import STORED_COLUMNS
 
@@ -34,7 +34,7 @@ def _below_header(tables: Sequence[Table], layout: Layout) -> pd.DataFrame:
 
 
 def _json_rows(text: str) -> pd.DataFrame:
-    rows = {}
+    rows: dict[int, Row] = {}
     for number, line in enumerate(text.split("\n"), start=1):
         try:
             rows |= {number: flat(dict(json.loads(line)))} if line.strip() else {}

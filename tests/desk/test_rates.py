@@ -77,6 +77,15 @@ def test_a_debate_that_is_there_twice_counts_once(database):
         stored_rates(database, "d", "d")
 
 
+def test_a_year_is_read_from_a_date_as_spreadsheets_write_it(database):
+    store_debate(database, "d", TURNS)
+    table = pd.DataFrame(desk_rows(database, "d"))
+    for written in ("9/26/2016", "2016-09-26 00:00:00", "20160926"):
+        assert set(rates(table.assign(date=written), ["decade"])["decade"]) == {"2010s"}
+    with pytest.raises(DebatewatchError, match="has no year"):
+        rates(table.assign(date="42639"), ["year"])
+
+
 def test_flags_that_come_in_runs_widen_the_interval():
     words = np.full(40, 100.0)
     spread = estimate(np.tile([1.0, 0], 20), words, 1)
@@ -161,11 +170,14 @@ def simulated_speakers(speakers, turns, answers, base):
     return table, 1000 * expit(risk).sum() / words.sum()
 
 
-@pytest.mark.parametrize(("turns", "answers", "base"), [(60, 100, -3.2), (40, 50, -2.5)])
+@pytest.mark.parametrize(
+    ("turns", "answers", "base"), [(40, 50, -2.5), (60, 100, -3.2), (60, 200, -3.2)]
+)
 def test_corrected_intervals_cover_the_true_rate(turns, answers, base):
     table, true_rate = simulated_speakers(2000, turns, answers, base)
     found = rates(table, ["speaker"])
     covers = (found["low"] <= true_rate) & (true_rate <= found["high"])
     coverage = covers.groupby(found["measure"]).mean()
+    print(f"{true_rate=:.1f} {coverage.to_dict()}")
     assert 0.93 <= coverage["corrected"] <= 0.97
     assert coverage["expected"] < 0.1
