@@ -197,7 +197,7 @@ def health(database: Database, debate: str) -> Health:
     state: State = row["state"] or "stopped"
     reason, elsewhere = row["reason"], bool(row["reported_at"])
     if state == "running" and not elsewhere and not attended:
-        state, reason = "lost", "Its process was killed. The same command resumes it."
+        state, reason = "lost", "Its process died. The same command resumes it."
     if state == "running" and elsewhere and time.time() - row["reported_at"] > 4 * REPORT_SECONDS:
         state, reason = "lost", "The host that takes it in has stopped reporting."
     return Health(
@@ -211,14 +211,3 @@ def health(database: Database, debate: str) -> Health:
         lacking_evidence=row["lacking"],
         elsewhere=elsewhere,
     )
-
-
-def revision(database: Database, debate: str) -> tuple[object, ...]:
-    """Changes with each result, review and restart of the debate."""
-    (row,) = database.query(
-        """SELECT (SELECT count(*) || '/' || total(revision) FROM results WHERE debate = ?1),
-            (SELECT state || opened_at FROM debates WHERE id = ?1),
-            (SELECT max(id) FROM reviews), (SELECT max(id) FROM speaker_names)""",
-        debate,
-    )
-    return tuple(row)
