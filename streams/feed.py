@@ -124,7 +124,7 @@ class Feed:
 
     def _deliver(self, entries: Sequence[Entry]) -> None:
         if entries:
-            self.has_grown |= any(entry.fragment for entry in entries)
+            self.has_grown |= any(entry.fragment or entry.rewind for entry in entries)
             with self._counting:
                 self._unread += entries
                 self._unread_sentences += likely_sentences(entry.fragment for entry in entries)
