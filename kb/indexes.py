@@ -5,7 +5,7 @@ import logging
 
 from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.evidence import EvidenceUnavailableError
-from debatewatch.core.folders import cache_folder
+from debatewatch.core.folders import cache_folder, writing_cache
 from debatewatch.kb.build import build
 from debatewatch.kb.location import Location
 from debatewatch.kb.search import Index
@@ -39,6 +39,7 @@ def open_index(location: Location, version: str | None = None) -> Index:
     starter = dataclasses.replace(location, folder=cache_folder() / f"starter-{STARTER_VERSION}")
     if (snapshot := starter.shelf.open()) is None:
         log.info("Indexing the starter (first run only)")
-        build(starter, starter_documents())
+        with writing_cache():
+            build(starter, starter_documents())
         return open_index(starter)
     return snapshot
