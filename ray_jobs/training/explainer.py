@@ -29,12 +29,13 @@ _UNJUDGED = -100
 
 
 class ExplainerRecipe(Adaptation):
-    epochs: int = Field(default=10, ge=1)
+    epochs: int = Field(default=3, ge=1)
     learning_rate: float = 8e-4
-    batch_size: int = 32
+    batch_size: int = 16
     max_tokens: int = 192
-    lora_rank: int = 12
-    adapted_share_of_layers: float = 1.0
+    most_layers: int | None = 10
+    adapted_share_of_layers: float = 0.7
+    dropout: bool = False
     caption_share: float = 0.1
 
 
@@ -107,7 +108,7 @@ def training_steps(lessons: Sequence[Lesson], recipe: ExplainerRecipe) -> list[l
 
     def length(lesson: Lesson) -> int:
         # Coarse, so that a batch mixes its tasks.
-        return sum(len(line.text) for line in lesson.lines) // 100
+        return sum(len(line.text) for line in lesson.lines) // 30
 
     rng, steps = random.Random(recipe.seed), []
     for _ in range(recipe.epochs):

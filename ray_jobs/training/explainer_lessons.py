@@ -98,7 +98,8 @@ def training_lessons(archive: Archive) -> list[Lesson]:
         typed += rng.sample(alike, min(len(alike), _TYPED_FLAGS))
     typed += [(text, None) for text in _plain_sentences(archive)]
     return [
-        *logic_lessons(first, 1),
+        # It is scored against this annotator.
+        *logic_lessons(2 * first, 1),
         *logic_lessons(second, 2),
         *logic_lessons(ours, 3),
         *map(phrase_lesson, flags),
