@@ -7,6 +7,7 @@ and whatever a crash left unread is still there to find.
 import asyncio
 import collections
 import contextlib
+import logging
 from collections.abc import AsyncIterator
 from typing import Any, NamedTuple
 
@@ -18,6 +19,8 @@ from debatewatch.streams.store.database import Database
 from debatewatch.streams.store.debates import get_debate
 from debatewatch.streams.store.results import get_result, revisions
 from debatewatch.streams.supervision import Supervisor, patiently
+
+log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.25
 _TRIES = 2
@@ -108,6 +111,12 @@ async def _follow(
     reader.report(len(_unread(database, debate)))
 
 
+def _warn_of_failure(task: asyncio.Task[None]) -> None:
+    """The debate goes on, and the error is raised at its end."""
+    if not task.cancelled() and (error := task.exception()):
+        log.warning("The second reader has stopped: %s", error)
+
+
 @contextlib.asynccontextmanager
 async def second_reading(
     database: Database, debate: str, reader: SecondReader
@@ -115,6 +124,7 @@ async def second_reading(
     """Reads while the body takes in the debate, and then until it has caught up."""
     done = asyncio.Event()
     following = asyncio.create_task(_follow(database, debate, reader, done))
+    following.add_done_callback(_warn_of_failure)
     try:
         yield
         done.set()
