@@ -23,6 +23,8 @@ def _encoder(recipe: Adaptation, **options: str) -> Any:
     config = transformers.AutoConfig.from_pretrained(recipe.base)
     if recipe.most_layers and recipe.most_layers < config.num_hidden_layers:
         config.num_hidden_layers = recipe.most_layers
+    if not recipe.dropout:
+        config.hidden_dropout_prob = 0.0
     # With dropout on attention, PyTorch cannot use its fused kernel on a CPU.
     config.attention_probs_dropout_prob = 0.0
     model = transformers.AutoModel.from_pretrained(

@@ -26,6 +26,8 @@ class Adaptation(Record):
     max_tokens: int = 96
     # A pass takes as long as its layers, and the top ones matter least.
     most_layers: int | None = None
+    # On a CPU it takes a fifth of the time.
+    dropout: bool = True
     lora_rank: int = 16
     # Adapting only the upper layers stops back-propagation early, which saves time on a CPU.
     adapted_share_of_layers: float = 0.75
@@ -34,14 +36,21 @@ class Adaptation(Record):
 
 
 class Recipe(Adaptation):
-    """`batch_size` counts sentences, and `weights` are those of each kind of label."""
+    """The encoder learns first, and then the context network. `weights` are the labels'."""
 
-    epochs: int = Field(default=4, ge=1)
-    learning_rate: float = 6e-4
-    batch_size: int = 128
+    epochs: int = Field(default=3, ge=1)
+    learning_rate: float = 5e-4
+    batch_size: int = 32
+    most_layers: int | None = 10
     lora_rank: int = 32
-    adapted_share_of_layers: float = 1.0
+    adapted_share_of_layers: float = 0.8
+    dropout: bool = False
+    # Of the sentences that nobody took for a fallacy, the encoder reads this share in each epoch.
+    plain_share: float = 0.16
     context_layers: int = 2
+    context_epochs: int = Field(default=4, ge=1)
+    context_learning_rate: float = 1e-3
+    context_batch_size: int = 128
     weights: dict[str, float] = _LOSS_WEIGHTS
     # Appeals to emotion are over half of the corpus's labels, and would swallow its rare types.
     prior_damping: float = 0.5

@@ -8,8 +8,10 @@ from sklearn.metrics import average_precision_score
 from debatewatch.core.analysis import Analysis
 from debatewatch.core.corpora import taught
 from debatewatch.core.corpora.taught import Labels, Taught
+from debatewatch.core.models.context import traits_of
 from debatewatch.core.models.detector import Detector, Network
-from debatewatch.core.models.neutral_text import STAND_IN
+from debatewatch.core.models.heads import ENCODER_FOLDER
+from debatewatch.core.models.neutral_text import neutral_text
 from debatewatch.core.records import FALLACY_TYPES, Result, Sentence
 from debatewatch.kb.embedders import load_embedder
 from debatewatch.own_labels import labelled_table
@@ -41,7 +43,9 @@ def small_archive(archive, data):
 @pytest.fixture(scope="module")
 def recipe():
     base = "cross-encoder/ms-marco-TinyBERT-L2-v2"
-    return Recipe(base=base, epochs=3, learning_rate=3e-3, batch_size=48, beyond_the_archive=False)
+    return Recipe(
+        base=base, epochs=1, context_epochs=1, learning_rate=3e-3, beyond_the_archive=False
+    )
 
 
 def test_a_trained_model_compiles_faithfully_and_is_scored(
@@ -58,15 +62,21 @@ def test_a_trained_model_compiles_faithfully_and_is_scored(
     assert detector.manifest.trained_on == ["1960-09-26", "mine"]
     assert detector.manifest.types == (*FALLACY_TYPES, "no_true_scotsman")
 
-    # The checkpoint is finished, so this only loads it.
-    usable = pipeline.learned_from(small_archive, recipe, own)
-    model, windows = pipeline.learn(usable, recipe, tmp_path / "work"), list(usable[0].windows())
-    network = Network(tmp_path / "model", int8=False)
+    # The checkpoints are finished, so this only loads them.
+    usable, (run,) = (
+        pipeline.learned_from(small_archive, recipe, own),
+        (tmp_path / "work").iterdir(),
+    )
+    model = pipeline.learn_encoder(usable, recipe, run)
+    pipeline.learn_context(model, usable, recipe, tmp_path / "model" / ENCODER_FOLDER, run)
+    window = list(usable[0].windows())[59]
+    slots, compiled = Network(tmp_path / "model", int8=False)(window)
     with torch.no_grad():
-        expected = model.run([(each, STAND_IN) for each in windows[:60]])
-    for row in (0, 59):
-        for compiled, trained in zip(network(windows[row])[1], expected, strict=True):
-            assert compiled == pytest.approx(trained[row].numpy(), abs=0.01)
+        vectors = model.packed_vectors([neutral_text(each.text) for each in slots])
+        traits = torch.tensor(traits_of(window, slots))[: len(slots)]
+        trained = model.context(vectors[None], traits[None])
+    for ours, theirs in zip(compiled, trained, strict=True):
+        assert ours[: theirs.shape[1]] == pytest.approx(theirs[0].numpy(), abs=0.01)
 
     rows = evaluate(small_archive, Analysis(detector, None), "test", variants=True)
     assert [row["system"] for row in rows[:3]] == ["chance", "tf-idf", detector.name]
@@ -80,15 +90,17 @@ def test_a_trained_model_compiles_faithfully_and_is_scored(
 
 def test_a_resumed_run_equals_an_unbroken_one(recipe, tmp_path, monkeypatch):
     debates = taught.written_exchanges()[:12]
-    recipe = recipe.model_copy(update={"batch_size": 1})
-    unbroken = pipeline.learn(debates, recipe, tmp_path / "unbroken")
-    loss, calls = Learner.loss, iter(range(30))
+    recipe = recipe.model_copy(update={"batch_size": 2})
+    runs = [tmp_path / name for name in ("unbroken", "broken")]
+    for run in runs:
+        run.mkdir()
+    unbroken = pipeline.learn_encoder(debates, recipe, runs[0])
+    loss, calls = Learner.encoder_loss, iter(range(30))
     with monkeypatch.context() as patch, pytest.raises(StopIteration):
-        patch.setattr(Learner, "loss", lambda *a: (next(calls), loss(*a))[1])
-        pipeline.learn(debates, recipe, tmp_path / "broken")
-    (checkpoint,) = (tmp_path / "broken").rglob("*.pt")
-    assert torch.load(checkpoint)["done"] == 25
-    resumed = pipeline.learn(debates, recipe, tmp_path / "broken")
+        patch.setattr(Learner, "encoder_loss", lambda *a: (next(calls), loss(*a))[1])
+        pipeline.learn_encoder(debates, recipe, runs[1])
+    assert torch.load(runs[1] / "encoder.pt")["done"] == 25
+    resumed = pipeline.learn_encoder(debates, recipe, runs[1])
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict())
 
 

@@ -1,21 +1,20 @@
-"""The steps of a training run: stretches of debates, each sentence with its window."""
+"""The steps of a training run: which sentences, and in what guise."""
 
 import collections
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import more_itertools
 
-from debatewatch.core.corpora.taught import Taught
+from debatewatch.core.corpora.taught import Labels, Taught
 from debatewatch.core.models.neutral_text import STAND_IN, as_caption
 from debatewatch.core.records import Window
 from debatewatch.ray_jobs.training.recipe import Recipe
 
 # Varied stand-ins teach the encoder to ignore the names that no list covers.
 _STAND_INS = (STAND_IN,) * 4 + tuple("Okafor Larsen Patel Moreno Novak Chen Weiss Byrne".split())
-# A stretch shares its context among its sentences, and several in a step vary the step.
-_STRETCH = 32
+_LIKELY = 0.17
 _WITHOUT_ROLES = _WITHOUT_SPEAKERS = 0.08
 
 
@@ -27,9 +26,9 @@ class Guise(NamedTuple):
     speakers: bool
 
 
-class Stretch(NamedTuple):
+class Draw(NamedTuple):
     debate: int
-    seqs: range
+    seq: int
     guise: Guise
     stand_in: str
 
@@ -46,26 +45,52 @@ def windows_in_guise(debate: Taught, guise: Guise) -> list[Window]:
     return list(Taught(debate.name, sentences, debate.labels).windows())
 
 
-def _stretches(debates: Sequence[Taught], recipe: Recipe, rng: random.Random) -> Iterator[Stretch]:
-    for number, debate in enumerate(debates):
-        known = [seq for seq, each in enumerate(debate.labels) if each.known]
-        # A fresh offset each epoch moves the cuts.
-        offset = 0 if debate.written else rng.randrange(_STRETCH)
-        for seqs in more_itertools.map_reduce(known, lambda s: (s + offset) // _STRETCH).values():  # noqa: B023
-            speakers = rng.random() > _WITHOUT_SPEAKERS
-            roles = speakers and rng.random() > _WITHOUT_ROLES
-            guise = Guise(rng.random() < recipe.caption_share, roles, speakers)
-            yield Stretch(number, range(seqs[0], seqs[-1] + 1), guise, rng.choice(_STAND_INS))
+def _guise(recipe: Recipe, rng: random.Random, *, captioned: bool | None = None) -> Guise:
+    speakers = rng.random() > _WITHOUT_SPEAKERS
+    roles = speakers and rng.random() > _WITHOUT_ROLES
+    return Guise(
+        rng.random() < recipe.caption_share if captioned is None else captioned, roles, speakers
+    )
 
 
-def plan_steps(debates: Sequence[Taught], recipe: Recipe) -> list[tuple[Stretch, ...]]:
-    rng, steps = random.Random(recipe.seed), list[tuple[Stretch, ...]]()
+def _interest(labels: Labels) -> float:
+    """How likely anyone thought the sentence a fallacy."""
+    styled = labels.styled.chance / 2 if labels.styled else 0
+    return max(labels.priority or 0, styled, bool(labels.fallacious))
+
+
+def encoder_steps(debates: Sequence[Taught], recipe: Recipe) -> list[list[Draw]]:
+    """For the encoder. Each epoch has every likely fallacy, and a fresh share of the rest."""
+    rng, steps = random.Random(recipe.seed), list[list[Draw]]()
     for _ in range(recipe.epochs):
-        stretches = list(_stretches(debates, recipe, rng))
-        rng.shuffle(stretches)
-        steps += more_itertools.constrained_batches(
-            stretches, recipe.batch_size, get_len=lambda each: len(each.seqs), strict=False
-        )
+        drawn = [
+            Draw(number, seq, _guise(recipe, rng), rng.choice(_STAND_INS))
+            for number, debate in enumerate(debates)
+            for seq, labels in enumerate(debate.labels)
+            if labels.known
+            and rng.random() < recipe.plain_share + (_interest(labels) / _LIKELY) ** 2
+        ]
+        rng.shuffle(drawn)
+        steps += more_itertools.chunked(drawn, recipe.batch_size)
+    return steps
+
+
+def context_steps(debates: Sequence[Taught], recipe: Recipe) -> list[list[Draw]]:
+    """For the context network. A sentence keeps one spelling, so that it is encoded once."""
+    rng, steps = random.Random(recipe.seed), list[list[Draw]]()
+    captioned = [rng.random() < recipe.caption_share for _ in debates]
+    known = [
+        (number, seq)
+        for number, debate in enumerate(debates)
+        for seq, labels in enumerate(debate.labels)
+        if labels.known
+    ]
+    for _ in range(recipe.context_epochs):
+        drawn = [
+            Draw(n, seq, _guise(recipe, rng, captioned=captioned[n]), STAND_IN)
+            for n, seq in rng.sample(known, len(known))
+        ]
+        steps += more_itertools.chunked(drawn, recipe.context_batch_size)
     return steps
 
 

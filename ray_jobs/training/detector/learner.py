@@ -1,8 +1,8 @@
-"""Trains the encoder and the context network together, on every kind of label at once."""
+"""The encoder and the context network, and their loss on every kind of label at once."""
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +12,12 @@ from torch.nn import functional
 from debatewatch.core.corpora.editor_labels import POSITIVE
 from debatewatch.core.corpora.taught import Labels, Taught
 from debatewatch.core.models.context import RELATION_CLASSES, SCORES, SLOTS, slots_of, traits_of
+from debatewatch.core.models.heads import Floats
 from debatewatch.core.models.neutral_text import neutral_text
 from debatewatch.core.records import CORPUS_TYPES, Sentence, Window
 from debatewatch.ray_jobs.training.detector.batches import (
+    Draw,
     Guise,
-    Stretch,
     party_scales,
     windows_in_guise,
 )
@@ -66,18 +67,39 @@ class Learner(Adapted):
     def _in_guise(self, debate: int, guise: Guise) -> list[Window]:
         return windows_in_guise(self._debates[debate], guise)
 
-    def run(self, windows: Sequence[tuple[Window, str]]) -> tuple[torch.Tensor, ...]:
-        """The logits of each window, given with its stand-in. A shared sentence is read once."""
-        texts: dict[str, int] = {}
-        rows, traits = np.zeros((len(windows), SLOTS), np.int64), []
-        for row, (window, stand_in) in zip(rows, windows, strict=True):
-            slots = slots_of(window)
-            neutral = (neutral_text(each.text, stand_in) for each in slots)
-            row[: len(slots)] = [texts.setdefault(text, len(texts)) for text in neutral]
-            traits.append(traits_of(window, slots))
-        vectors = functional.embedding(self.target(rows), self.packed_vectors(list(texts)))
-        logits: tuple[torch.Tensor, ...] = self.context(vectors, self.target(np.stack(traits)))
-        return logits
+    def _window(self, draw: Draw) -> Window:
+        return self._windows(draw.debate, draw.guise)[draw.seq]
+
+    def texts_in(self, steps: Iterable[Sequence[Draw]]) -> list[str]:
+        """Each sentence that these steps' windows hold, once."""
+        draws = dict.fromkeys(draw for step in steps for draw in step)
+        return list(dict.fromkeys(s.text for draw in draws for s in slots_of(self._window(draw))))
+
+    def encoder_loss(self, step: Sequence[Draw]) -> torch.Tensor:
+        """Each sentence is read alone, though it is told where in a reply it stands."""
+        windows = list(map(self._window, step))
+        texts = [
+            neutral_text(w.sentence.text, d.stand_in) for w, d in zip(windows, step, strict=True)
+        ]
+        cases = [self._case(draw, [w.sentence]) for draw, w in zip(step, windows, strict=True)]
+        traits = self.target(np.stack([traits_of(w, [w.sentence])[:1] for w in windows]))
+        logits = self.context(self.packed_vectors(texts)[:, None], traits)
+        return self._sentence_loss(cases, *logits[:3]) / len(step)
+
+    def context_loss(self, vectors: Mapping[str, Floats], step: Sequence[Draw]) -> torch.Tensor:
+        windows = list(map(self._window, step))
+        cases = [self._case(draw, slots_of(w)) for draw, w in zip(step, windows, strict=True)]
+        read = np.zeros((len(step), SLOTS, self.context.project.in_features), np.float32)
+        for row, case in zip(read, cases, strict=True):
+            row[: len(case.slots)] = [vectors[each.text] for each in case.slots]
+        traits = np.stack([traits_of(w, c.slots) for w, c in zip(windows, cases, strict=True)])
+        logits = self.context(*(self.target(each) for each in (read, traits)))
+        total = self._sentence_loss(cases, *logits[:3]) + self._links_loss(cases, *logits[3:])
+        return total / len(step)
+
+    def _case(self, draw: Draw, slots: list[Sentence]) -> _Case:
+        debate = self._debates[draw.debate]
+        return _Case(debate, slots, debate.labels[draw.seq])
 
     def _score_targets(self, labels: Labels) -> list[float | None]:
         """In the order of `SCORES`."""
@@ -115,32 +137,23 @@ class Learner(Adapted):
         summed = functools.partial(functional.cross_entropy, reduction="sum")
         return summed(types, self.target(ours)) + summed(corpus_types, self.target(theirs))
 
-    def loss(self, step: Sequence[Stretch]) -> torch.Tensor:
-        cases, windows = [], []
-        for stretch in step:
-            debate, guised = (
-                self._debates[stretch.debate],
-                self._windows(stretch.debate, stretch.guise),
-            )
-            for seq in stretch.seqs:
-                cases.append(_Case(debate, slots_of(guised[seq]), debate.labels[seq]))
-                windows.append((guised[seq], stretch.stand_in))
-        scores, types, corpus_types, relations, denials = self.run(windows)
+    def _sentence_loss(
+        self, cases: Sequence[_Case], scores: torch.Tensor, *types: torch.Tensor
+    ) -> torch.Tensor:
         # Written exchanges are denser in fallacies, which must not be put down to their style.
         written = self.target([[float(case.debate.written)] for case in cases])
         boosted = self.target([float(name in ("priority", "strength")) for name in SCORES])
         scores = scores + self._recipe.written_offset * written * boosted
-        classes = self.target(np.array(list(map(_relation_classes, cases))))
-        related = functional.cross_entropy(
-            relations.flatten(0, 1), classes.flatten(), reduction="sum"
-        )
+        typed = self._recipe.weights["types"] * self._types_loss(cases, *types)
+        return self._scores_loss(cases, scores) + typed
+
+    def _links_loss(
+        self, cases: Sequence[_Case], relations: torch.Tensor, denials: torch.Tensor
+    ) -> torch.Tensor:
+        classes = self.target(np.array(list(map(_relation_classes, cases)))).flatten()
+        related = functional.cross_entropy(relations.flatten(0, 1), classes, reduction="sum")
         wrong = ~self.target(np.array(list(map(_denied_slots, cases))))
         denied = -denials.log_softmax(1).masked_fill(wrong, ABSENT).logsumexp(1).sum()
-        weights = self._recipe.weights
-        total = (
-            self._scores_loss(cases, scores)
-            + weights["types"] * self._types_loss(cases, types, corpus_types)
-            + weights["relations"] * related
-            + weights["denials"] * denied
+        return (
+            self._recipe.weights["relations"] * related + self._recipe.weights["denials"] * denied
         )
-        return total / self._recipe.batch_size

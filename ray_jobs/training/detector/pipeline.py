@@ -2,10 +2,15 @@
 
 import collections
 import dataclasses
+import functools
+import itertools
 import logging
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import more_itertools
+import numpy as np
 import torch
 
 from debatewatch.core.corpora import taught
@@ -15,17 +20,21 @@ from debatewatch.core.corpora.taught import Labels, Taught
 from debatewatch.core.folders import publishing
 from debatewatch.core.models.context import CONTEXT_FILE
 from debatewatch.core.models.detector import DetectorManifest, Network
-from debatewatch.core.models.heads import ENCODER_FOLDER
+from debatewatch.core.models.graph import CORES, CompiledGraph
+from debatewatch.core.models.heads import ENCODER_FOLDER, Floats
+from debatewatch.core.models.neutral_text import neutral_text
+from debatewatch.core.progress import progress_bar
 from debatewatch.core.records import CORPUS_TYPES, FALLACY_TYPES
 from debatewatch.ray_jobs.training.detector import calibration
-from debatewatch.ray_jobs.training.detector.batches import plan_steps
+from debatewatch.ray_jobs.training.detector.batches import context_steps, encoder_steps
 from debatewatch.ray_jobs.training.detector.learner import Learner
-from debatewatch.ray_jobs.training.loop import run_folder
+from debatewatch.ray_jobs.training.loop import DEVICE, fit, run_folder
 from debatewatch.ray_jobs.training.recipe import Recipe
 
 log = logging.getLogger(__name__)
 
 _USUAL_FLAGS_PER_HOUR = 20
+_BLOCK = 500
 
 
 def _recent(archive: Archive, recipe: Recipe) -> list[Taught]:
@@ -61,16 +70,45 @@ def learned_from(archive: Archive, recipe: Recipe, own: Sequence[Taught] = ()) -
     return debates + (_not_held_out(own, archive, recipe) * recipe.own_repeats if own else [])
 
 
-def learn(debates: Sequence[Taught], recipe: Recipe, work: Path) -> Learner:
-    labels = [each for debate in debates for each in debate.labels]
-    own_types = sorted({kind for each in labels for kind in each.types} - set(FALLACY_TYPES))
-    model = Learner(recipe, debates, (*FALLACY_TYPES, *own_types))
-    checkpoint = run_folder(work, recipe, debates) / "detector.pt"
-    model.fit(plan_steps(debates, recipe), model.loss, checkpoint)
-    counts = collections.Counter(each.corpus_type for each in labels)
+def learn_encoder(debates: Sequence[Taught], recipe: Recipe, run: Path) -> Learner:
+    kinds = {kind for debate in debates for each in debate.labels for kind in each.types}
+    model = Learner(recipe, debates, (*FALLACY_TYPES, *sorted(kinds - set(FALLACY_TYPES))))
+    model.fit(encoder_steps(debates, recipe), model.encoder_loss, run / "encoder.pt")
+    return model
+
+
+def _vectors(texts: Sequence[str], encoder: Path, run: Path) -> dict[str, Floats]:
+    """From the compiled encoder, so that the context network learns on what it will be given."""
+    compiled, vectors = CompiledGraph(encoder, threads=1), {}
+
+    def block_of(number: int, block: list[str]) -> Floats:
+        file, draft = run / f"vectors-{number}.npy", run / f"partial-{number}.npy"
+        if not file.exists():
+            np.save(draft, [compiled(neutral_text(text)).mean(0) for text in block])
+            draft.replace(file)
+        found: Floats = np.load(file)
+        return found
+
+    blocks = list(more_itertools.chunked(texts, _BLOCK))
+    with ThreadPoolExecutor(CORES) as pool:
+        read = progress_bar(pool.map(block_of, itertools.count(), blocks), "Encoding", len(blocks))
+        for block, found in zip(blocks, read, strict=True):
+            vectors.update(zip(block, found, strict=True))
+    return vectors
+
+
+def learn_context(
+    model: Learner, debates: Sequence[Taught], recipe: Recipe, encoder: Path, run: Path
+) -> None:
+    steps = context_steps(debates, recipe)
+    loss = functools.partial(model.context_loss, _vectors(model.texts_in(steps), encoder, run))
+    model.to(DEVICE)
+    rate, checkpoint = recipe.context_learning_rate, run / "context.pt"
+    fit(model.context, steps, loss, learning_rate=rate, seed=recipe.seed, checkpoint=checkpoint)
+    model.cpu()
+    counts = collections.Counter(each.corpus_type for d in debates for each in d.labels)
     prior = torch.tensor([counts[kind] + 1 for kind in CORPUS_TYPES]).log()
     model.context.alone.bias.data[-len(CORPUS_TYPES) :] -= recipe.prior_damping * prior
-    return model
 
 
 def train(
@@ -80,10 +118,12 @@ def train(
     debates = learned_from(archive, recipe, own)
     # The archive's debates are calmer than today's, so the rate of flags is set on both kinds.
     recent = _recent(archive, recipe)
-    model = learn(debates, recipe, work)
+    run = run_folder(work, recipe, debates)
+    model = learn_encoder(debates, recipe, run)
 
     with publishing(output) as draft:
         model.save_encoder(draft / ENCODER_FOLDER)
+        learn_context(model, debates, recipe, draft / ENCODER_FOLDER, run)
         model.context.export(draft / CONTEXT_FILE)
         network = Network(draft)
         dev = [calibration.Read.by(network, each) for each in taught.archived(archive, "dev")]
