@@ -60,6 +60,8 @@ function patch(region, rows) {
 }
 
 function update(region, rows, stamp) {
+  // A row that is redrawn between a press and its release would lose the click.
+  if (region.matches(":active")) return;
   const waiting = patch(region, rows);
   const note = "holds" in region.dataset && region.parentElement.querySelector(".held");
   if (note) note.textContent = waiting ? `Held still: ${waiting} new` : "";

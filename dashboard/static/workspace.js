@@ -116,7 +116,7 @@ export class Workspace {
   /** A decision on the open flag moves on. Anything else shows that flag as it now is. */
   sent(asked, form) {
     const decided = ["confirm", "dismiss"].includes(asked.do) && this.view === "To review";
-    const stillOpen = asked.do === "undo" || this.panel.contains(form);
+    const stillOpen = asked.do === "undo" || (this.panel.contains(form) && !this.panel.inert);
     if (asked.debate !== this.root.dataset.debate || !stillOpen) return;
     if (decided && this.queue) this.open(null);
     else this.open(+asked.first, { reveal: asked.do === "undo" && !this.queue });

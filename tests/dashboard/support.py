@@ -51,7 +51,8 @@ def shows(page, selector, text):
 
 
 def pick(page, seq):
-    page.locator(f"#s{seq}").evaluate("sentence => sentence.click()")
+    expect(page.locator(f"#s{seq}")).to_be_attached()
+    page.evaluate("id => document.getElementById(id).click()", f"s{seq}")
     expect(page.locator(f"#s{seq}.current")).to_be_attached()
     expect(page.locator(".panel[inert]")).to_have_count(0)
 
