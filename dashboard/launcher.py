@@ -38,8 +38,10 @@ def _announce(server: subprocess.Popen[bytes], listener: Listener, url: str, bro
             log.info("Dashboard: %s", url)
             if browse:
                 webbrowser.open(url)
-            return
+            break
         time.sleep(0.1)
+    if status := server.wait():
+        log.error("The dashboard died (status %d). For another, run: debatewatch dashboard", status)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,5 @@
 """HTML for the report and the dashboard. Every value is escaped, so users' text stays text."""
 
-import datetime
 import itertools
 import urllib.parse
 import zlib
@@ -52,7 +51,8 @@ def address(debate: str, seq: int) -> str:
 
 
 def _clock(seconds: float) -> str:
-    return str(datetime.timedelta(seconds=int(seconds))).removeprefix("0:")
+    minutes, second = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}".removeprefix("0:")
 
 
 def _turns(lines: Iterable[Line]) -> list[list[Line]]:
