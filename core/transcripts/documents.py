@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from debatewatch.core.transcripts.findings import Findings, ReadingError
+from debatewatch.core.transcripts.habits import SENTENCE_END
 from debatewatch.core.transcripts.label_forms import opening_labels
 
 _EDGE_LINES = 2
@@ -94,7 +95,9 @@ def without_running_heads(pages: Sequence[Sequence[str]], findings: Findings) ->
                 turn = any(
                     each.form not in ("alone", "dash") and not each.is_heading for each in labels
                 )
-                running = at_edge[pattern] > max(1, len(pages) / 2) and not turn
+                # A sentence such as `Thank you.` may well end two pages of three.
+                least = 3 if SENTENCE_END.search(line.strip()) else 1
+                running = at_edge[pattern] > max(least, len(pages) / 2) and not turn
                 if running or _PAGE_NUMBER.fullmatch(line.strip()):
                     findings.leave_out(line)
                     line = ""

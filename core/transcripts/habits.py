@@ -1,6 +1,7 @@
 """Decides what is a speaker's label from what recurs at the start of a text's turns."""
 
 import collections
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -70,14 +71,16 @@ class Habits:
         self._weights = collections.Counter[Style]()
         self._lower_openings = collections.defaultdict[Style, Tally](collections.Counter)
         self._inner = collections.Counter[str]()
-        self._timed_names = collections.Counter[str]()
+        self._timed_names: set[str] = set()
         self._vocabulary: set[str] = set()
         self._addressed: set[str] = set()
         self._initials: set[str] = set()
         self._main: Style | None = None
         self._awaiting_time: str | None = None
-        self._lines = self._words = self._stamps = self._finished = 0
-        self._after_stamp = False
+        self._lines = self._words = self._stamps = self._finished = self._timed_turns = 0
+        self._after_stamp = self._regulars = False
+        self._turns = collections.Counter[Style]()
+        self._lower_turns = collections.Counter[Style]()
 
     @property
     def timed(self) -> bool:
@@ -91,7 +94,7 @@ class Habits:
     @property
     def has_regulars(self) -> bool:
         """Whether anyone has spoken twice."""
-        return self._main is not None and max(self._people[self._main].values()) > 1
+        return self._regulars
 
     def stamp(self, line: str) -> Stamp | None:
         stamp = leading_stamp(line)
@@ -104,7 +107,8 @@ class Habits:
         self._finished += bool(SENTENCE_END.search(line))
         only_time = bool(stamp and not stamp.rest)
         if only_time and self._awaiting_time:
-            self._timed_names[self._awaiting_time] += 1
+            self._timed_names.add(self._awaiting_time)
+            self._timed_turns += 1
         self._awaiting_time = None
         for text, announced in turns_in(stamp.rest if stamp else line):
             labels = self.candidates(text)
@@ -131,10 +135,14 @@ class Habits:
         people = self._people[style]
         key, named = label.key, label.looks_named
         people[key] += 1
+        self._turns[style] += 1
+        self._regulars |= people[key] > 1 and style == self._main
         self._examples.setdefault(style, {}).setdefault(key, label)
         self._first_seen.setdefault(style, self._words)
         lower = label.speech[:1].islower()
-        self._lower_openings[style][key] += lower and not label.has_function_word
+        if lower and not label.has_function_word:
+            self._lower_openings[style][key] += 1
+            self._lower_turns[style] += 1
         if label.form == "alone" and not self._after_stamp:
             self._awaiting_time = key
         if not weak and people[key] == 1:
@@ -222,13 +230,13 @@ class Habits:
         if (self.timed or self._broken) and self._labelled_share() > 0.9 and self._lines > 1:
             return False
         people, lower = self._people[self._main], self._lower_openings[self._main]
-        others = people.total() - people[label.key]
-        return style != self._main or lower.total() - lower[label.key] <= others / 5
+        others = self._turns[self._main] - people[label.key]
+        return style != self._main or self._lower_turns[self._main] - lower[label.key] <= others / 5
 
     def _labelled_share(self) -> float:
         """The share of lines that open in the main form."""
         form = self._main and self._main.form
-        counts = (people.total() for style, people in self._people.items() if style.form == form)
+        counts = (count for style, count in self._turns.items() if style.form == form)
         return sum(counts) / max(1, self._lines)
 
     def _is_credible(self, label: Label, style: Style) -> bool:
@@ -245,7 +253,7 @@ class Habits:
         return (recurs and distinct) or ((recurs or distinct) and not self._is_ordinary(label))
 
     def _is_timed(self, label: Label) -> bool:
-        return label.key in self._timed_names and self._timed_names.total() >= 0.8 * self._stamps
+        return label.key in self._timed_names and self._timed_turns >= 0.8 * self._stamps
 
     def _judge_weak(self, label: Label, style: Style, place: Place) -> Verdict:
         if label.form == "stop":
@@ -258,7 +266,9 @@ class Habits:
         if style != self._main or self._first_seen[style] > LONGEST_PREAMBLE:
             return Verdict(False)
         examples, count = self._examples[style].values(), self._people[style][label.key]
-        credible = (each for each in examples if self._is_credible(each, style))
+        credible = (
+            each for each in itertools.islice(examples, 30) if self._is_credible(each, style)
+        )
         several = next(credible, None) and next(credible, None)
         first = place.opens and label.looks_named and bool(label.words)
         seldom = self._broken and label.form == "alone" and self._labelled_share() < 0.25
@@ -281,5 +291,5 @@ class Habits:
             return Verdict(not known.has_function_word)
         if label.case != "upper" or label.speech.isupper() or label.has_function_word:
             return Verdict(False, known is None)
-        run_together = self._inner.total() >= self._people[self._main].total()
+        run_together = len(self._inner) >= self._turns[self._main]
         return Verdict(run_together or self._inner[label.name] > 1, sure=False)

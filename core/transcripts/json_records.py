@@ -48,7 +48,7 @@ def messages_in(text: str, findings: Findings) -> Iterator[Message]:
                 raise ReadingError(f"{place} is not valid JSON ({error.msg}).") from None
             except (RecursionError, ValueError):
                 raise ReadingError(_TOO_DEEP) from None
-            yield line, value
+            yield from ((line, each) for each in (value if isinstance(value, list) else [value]))
             line += text.count("\n", at, position)
         else:
             position = end if (end := text.find("\n", at)) >= 0 else len(text)
@@ -92,7 +92,9 @@ def _cell(value: object) -> str | None:
 def records_in(value: object) -> list[object]:
     if isinstance(value, dict):
         lists = (value[name] for name in _RECORD_LISTS if isinstance(value.get(name), list))
-        value = next(lists, [value])
+        # A turn may list its own sentences, which are then its speaker's.
+        shared = {"speaker": value["speaker"]} if "speaker" in value else {}
+        return [shared | each if isinstance(each, dict) else each for each in next(lists, [value])]
     return value if isinstance(value, list) else [value]
 
 

@@ -99,6 +99,8 @@ def doubts_about(people: Sequence[Person], cast: Cast) -> Iterator[tuple[str, st
             sharing = [each.name for each in compared if parse_name(each.name).key == name.key]
             if name.key != whole.key:
                 yield label, f"{label!r} is taken to be short for {person.name}."
+            elif len(name.given) > 2 and name.given.split()[0] not in whole.full.split():
+                yield label, f"{label!r} is taken to be {person.name}."
             elif len(sharing) > 1 and not (name.given or name.honorific):
                 yield (
                     label,

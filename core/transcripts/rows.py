@@ -102,6 +102,8 @@ class Timing:
         if start > 1000 * _EPOCH:
             # A moment of this century has ten digits of seconds.
             self._votes[round((len(str(int(start))) - 10) / 3)] += 1
+        elif not start.is_integer():
+            self._votes[0] += 1
         elif pace > 0:
             self._votes[sum(pace > _SLOWEST_WORD * 1000**power for power in range(3))] += 1
 

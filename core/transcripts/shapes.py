@@ -167,7 +167,10 @@ def table_columns(name: str, data: bytes) -> list[str]:
         text = _text(data, kind, Findings())
         head = text.split("\n", _HEAD_LINES)[:_HEAD_LINES]
         if holds_json(head):
-            record = next(iter(records_in(next(messages_in(text, Findings()))[1])), None)
+            records = (
+                each for _, value in messages_in(text, Findings()) for each in records_in(value)
+            )
+            record = next(records, None)
             return list(record) if isinstance(record, dict) else []
         separator = layout.separator(head, least_columns=2)
         if not separator and not _is_named_table(name):

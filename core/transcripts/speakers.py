@@ -9,8 +9,8 @@ from debatewatch.core.records import Record, Role
 from debatewatch.core.transcripts.names import Name, names_nobody, parse_name
 from debatewatch.core.transcripts.roles import role_in_label
 
-# Abbreviations are looked up among this many people, so that time does not grow by the square.
-_MOST_ABBREVIATED = 200
+# A new label is compared with this many people, so that time does not grow by the square.
+_MOST_NAMESAKES, _MOST_ABBREVIATED = 8, 60
 
 
 class Cast(Record):
@@ -84,7 +84,7 @@ class Roster:
         return self._by_label.get(text) or self._match(parse_name(text))
 
     def _match(self, name: Name) -> _Person | None:
-        for person in self._namesakes.get(name.key, ()):
+        for person in self._namesakes.get(name.key, [])[:_MOST_NAMESAKES]:
             if name.agrees_with(person.name):
                 return person
         longer = [each for each in self._people[:_MOST_ABBREVIATED] if name.abbreviates(each.name)]
@@ -119,10 +119,11 @@ class Roster:
             if other is None:
                 # Later labels may bear the new name.
                 other = self._add(parse_name(new))
-                other.corrected = new
+                other.corrected, other.role = new, role_in_label(new)
             if other is person:
                 person.corrected = new
             else:
+                other.name = other.name.completed_by(parse_name(new))
                 person.merged_into, other.role = other, other.role or person.role
         for name, role in list(self._roles.items()):
             if named := self._named(name):

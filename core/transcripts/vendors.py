@@ -51,7 +51,9 @@ def _fragments(words: Iterable[_Word]) -> list[Fragment]:
     for run in more_itertools.split_when((word for word in _glued(words) if word.text), ends):
         # Speech with no punctuation may be cut at any word.
         for piece in [run] if len(run) <= _LONGEST_RUN else [[word] for word in run]:
-            speaker = None if piece[0].speaker in (None, "") else str(piece[0].speaker)
+            speaker = (
+                None if piece[0].speaker in (None, "") else str(piece[0].speaker).removesuffix(".0")
+            )
             text = " ".join(word.text for word in piece)
             fragments.append(
                 Fragment(text=text, speaker=speaker, start=piece[0].start, end=piece[-1].end)

@@ -107,7 +107,8 @@ def test_a_service_reads_alike_from_a_file_and_from_a_pipe(service):
     lines = ["INFO: connected", *map(json.dumps, FEEDS[service])]
     spread = "\n".join(json.dumps(message, indent=2) for message in FEEDS[service])
     piped = segment(read_lines(lines, lines[:2], {}, lambda error, line: None))
-    for found in (sentences("\n".join(lines)), sentences(spread), list(piped)):
+    listed = json.dumps(FEEDS[service])
+    for found in (*map(sentences, ("\n".join(lines), spread, listed)), list(piped)):
         assert [(each.text, each.start, each.end) for each in found] == TIMED
         assert found[0].speaker == found[1].speaker != found[2].speaker
 
