@@ -10,7 +10,6 @@ from typing import IO, Literal, get_args
 
 from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.spreadsheets import write_csv, write_workbook
-from debatewatch.desk.report import report
 from debatewatch.desk.study.frames import Columns, Row, arrow_table, cells
 from debatewatch.desk.study.sentence_table import STORED_COLUMNS, stored_rows
 from debatewatch.streams.store.database import Database
@@ -72,6 +71,8 @@ def export(database: Database, debates: str | list[str], format: Format, output:
     if format != "html":
         write_table(stored_rows(database, debates), STORED_COLUMNS, format, output)
     elif len(stored) == 1:
+        from debatewatch.desk.report import report
+
         output.write(report(database, stored[0]).encode())
     else:
         raise DebatewatchError(

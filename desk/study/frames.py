@@ -2,11 +2,14 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import more_itertools
-import pandas as pd
-import pyarrow as pa
+
+# They take most of a second to import, which an export as text need not wait for.
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
 
 Row = dict[str, Any]
 # Each column's type in Arrow.
@@ -27,7 +30,9 @@ def cells(row: Row, columns: Columns) -> list[Any]:
     ]
 
 
-def arrow_table(rows: Iterable[Row], columns: Columns) -> pa.Table:
+def arrow_table(rows: Iterable[Row], columns: Columns) -> "pa.Table":
+    import pyarrow as pa
+
     schema = pa.schema(dict(columns))
     batches = (
         pa.record_batch(list(zip(*(cells(row, columns) for row in some), strict=True)), schema)
@@ -36,12 +41,14 @@ def arrow_table(rows: Iterable[Row], columns: Columns) -> pa.Table:
     return pa.Table.from_batches(list(batches), schema)
 
 
-def data_frame(rows: Iterable[Row], columns: Columns) -> pd.DataFrame:
+def data_frame(rows: Iterable[Row], columns: Columns) -> "pd.DataFrame":
     return arrow_table(rows, columns).to_pandas(date_as_object=False)
 
 
-def frame_rows(frame: pd.DataFrame) -> tuple[list[Row], Columns]:
+def frame_rows(frame: "pd.DataFrame") -> tuple[list[Row], Columns]:
     """The reverse of `data_frame`, with None for what is missing."""
+    import pyarrow as pa
+
     dates = {name: frame[name].dt.date for name in frame.select_dtypes("datetime")}
     table = pa.Table.from_pandas(frame.assign(**dates), preserve_index=False)
     return table.to_pylist(), {field.name: str(field.type) for field in table.schema}
