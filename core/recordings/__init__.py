@@ -1,0 +1,1 @@
+"""Audio and video into timed words, with their speakers told apart by voice."""
