@@ -113,10 +113,15 @@ _TEMPLATES.filters |= {
     "who": lambda speaker: speaker or "Unknown speaker",
 }
 _TEMPLATES.tests["web_address"] = lambda url: bool(url) and url.startswith(("https://", "http://"))
-_TEMPLATES.globals |= {"WEAK_EVIDENCE": WEAK_EVIDENCE, "STATES": STATES}
-_TEMPLATES.globals |= {"address": address, "page_address": page_address}
-_TEMPLATES.globals |= {"RUN_STATES": RUN_STATES, "ASKING_ROLES": ASKING_ROLES}
-_TEMPLATES.globals |= {"LIKELY_CHECKABLE": LIKELY_CHECKABLE}
+_TEMPLATES.globals |= {
+    "address": address,
+    "page_address": page_address,
+    "ASKING_ROLES": ASKING_ROLES,
+    "LIKELY_CHECKABLE": LIKELY_CHECKABLE,
+    "RUN_STATES": RUN_STATES,
+    "STATES": STATES,
+    "WEAK_EVIDENCE": WEAK_EVIDENCE,
+}
 
 
 def render(template: str, **values: object) -> str:
