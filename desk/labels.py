@@ -4,9 +4,6 @@ from debatewatch.core.corpora.elecdeb_labels import LabelledDebate
 from debatewatch.core.records import CorpusType
 from debatewatch.streams.store.database import Database
 
-# A label holds only for the very sentence that it was given to.
-MATCHING = "labels JOIN results USING (debate, seq, text)"
-
 
 def save_labels(database: Database, debate: str, labelled: LabelledDebate) -> None:
     with database.transaction():
@@ -18,5 +15,8 @@ def save_labels(database: Database, debate: str, labelled: LabelledDebate) -> No
 
 
 def read_labels(database: Database, debate: str) -> dict[int, CorpusType | None]:
-    rows = database.query(f"SELECT seq, labels.type FROM {MATCHING} WHERE debate = ?", debate)
+    """A label holds only for the very sentence that it was given to."""
+    sql = """SELECT seq, labels.type FROM labels JOIN results USING (debate, seq, text)
+        WHERE debate = ?"""
+    rows = database.query(sql, debate)
     return {row["seq"]: row["type"] for row in rows}
