@@ -58,7 +58,7 @@ def _live_source(settings: "Settings", options: dict[str, Any]) -> "Source":
 @click.option("--http", type=PORT, metavar="PORT", help="Take POST /fragments on this port.")
 @click.option("--kafka", is_flag=True, help="Read the Kafka input topic.")
 @click.option("--audio", metavar="FILE|URL", help="Transcribe what ffmpeg can read.")
-@click.option("--whisper", default="openai/whisper-base", help="The model for --audio.")
+@click.option("--whisper", metavar="MODEL", help="For --audio.  [default: openai/whisper-base]")
 @click.option(
     "--silence",
     type=click.FloatRange(0, min_open=True),
