@@ -1,7 +1,7 @@
 """`debatewatch evaluate`: how accurate the models are."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -67,6 +67,21 @@ def _editor_rows(split: Any, labelled: tuple[Path, ...]) -> list[dict[str, Any]]
     return rows if labelled else [*rows, mirrored_row(monitor.detector)]
 
 
+def _reader_rows(split: Any) -> Iterator[dict[str, Any]]:
+    from debatewatch.core.analysis import Analysis
+    from debatewatch.core.corpora import taught
+    from debatewatch.core.corpora.elecdeb import Archive
+    from debatewatch.ray_jobs.evaluation.second_reader import reader_rows
+
+    monitor = Monitor.load()
+    if (reader := monitor.second_reader()) is None:
+        raise click.UsageError("Set DEBATEWATCH_READER to the MODEL@ADDRESS to measure.")
+    archive = Archive(monitor.settings.data)
+    debates = taught.archived(archive, "dev") if split == "dev" else taught.editor_dev(archive)
+    analysis = Analysis(monitor.detector, monitor.analysis().evidence)
+    return reader_rows(debates, analysis, reader.endpoint, reader.most_calls)
+
+
 def labelled_option(help: str) -> Callable[[Command], Command]:
     return click.option("--labelled", type=_FILE, multiple=True, metavar="TABLE", help=help)
 
@@ -87,7 +102,9 @@ def _evidence_rows(pairs: Path | None, events: Path | None, one_in: int) -> list
 
 @click.command()
 @click.argument(
-    "part", type=click.Choice(["detector", "editor", "explainer", "evidence"]), required=False
+    "part",
+    type=click.Choice(["detector", "editor", "explainer", "evidence", "reader"]),
+    required=False,
 )
 @click.argument("pairs", type=_FILE, required=False)
 @click.option("--events", type=_FILE, help="PAIRS' transcripts.  [default: those beside it]")
@@ -116,7 +133,8 @@ def evaluate(
 
     detector scores `probability` and the relations against people's labels, editor the flags
     against a model's, and explainer the slots on Flee the Flaw's Dev split. evidence scores the
-    knowledge base on PAIRS, a file of sentences and their fact checks.
+    knowledge base on PAIRS, a file of sentences and their fact checks. reader scores the flags as
+    editor does, once DEBATEWATCH_READER has read them.
     """
     from debatewatch.ray_jobs.evaluation.explanations import describe_corpus, evaluate_explainer
     from debatewatch.settings import load_settings
@@ -129,6 +147,9 @@ def evaluate(
     parts = [part] if part else ["editor"] if labelled else ["detector", "explainer"]
     if "editor" in parts:
         for row in _editor_rows(split, labelled):
+            write(row)
+    if "reader" in parts:
+        for row in _reader_rows(split):
             write(row)
     if "evidence" in parts:
         for row in _evidence_rows(pairs, events, one_in):
