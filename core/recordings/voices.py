@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from debatewatch.core.recordings.voiceprints import Voiceprint
 
-_SAME = 0.88
+# Two like voices on one line reach 0.9. To split a person does less harm than to merge two.
+_SAME = 0.92
 # Short of that, a phrase goes to the nearest voice only if it is this near, and clearly nearest.
 _NEAR, _CLEARLY = 0.82, 0.04
 _NEW_VOICE_SECONDS = 1.5

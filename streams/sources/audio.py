@@ -1,64 +1,56 @@
-"""A recording or a stream that ffmpeg can read, transcribed by Whisper."""
+"""A recording or a stream that ffmpeg can read, transcribed as it comes."""
 
-import shutil
-import subprocess
-import tempfile
-from collections.abc import Iterator
-from typing import IO
+import contextlib
+import functools
+import itertools
 
-import numpy as np
+import more_itertools
 
-from debatewatch.core.errors import DebatewatchError
-from debatewatch.core.models.heads import Floats
+from debatewatch.core.recordings.listener import LIVE_SECONDS, Listener
+from debatewatch.core.recordings.sound import stream_clips
+from debatewatch.core.recordings.voiceprints import Voiceprint, voiceprint
+from debatewatch.core.recordings.voices import Voices
 from debatewatch.core.records import Fragment
 from debatewatch.streams.feed import Feed, chained
+from debatewatch.streams.store.sound import KeptSound
+from debatewatch.streams.supervision import patiently
 
-_RATE = 16_000
-_CLIP, _EARLIEST_CUT, _FRAME = 15 * _RATE, 8 * _RATE, _RATE // 5
-# Whisper invents words for silence.
-_QUIETEST_SPEECH = 0.003
-
-
-def _clips(pcm: IO[bytes]) -> Iterator[Floats]:
-    """Clips of 8 to 15 seconds, cut at their quietest moment so that no word is halved."""
-    samples = np.empty(0, np.float32)
-    while data := pcm.read(4 * (_CLIP - len(samples))):
-        samples = np.concatenate([samples, np.frombuffer(data, np.float32)])
-        if len(samples) == _CLIP:
-            loudness = np.square(samples[_EARLIEST_CUT:]).reshape(-1, _FRAME).mean(axis=1)
-            cut = _EARLIEST_CUT + int(loudness.argmin()) * _FRAME + _FRAME // 2
-            yield samples[:cut]
-            samples = samples[cut:]
-    if len(samples):
-        yield samples
+_RECALLED_TURNS, _RECALLED_SECONDS = 3, 20.0
 
 
-def transcribed_audio(feed: Feed, location: str, model: str) -> None:
-    if shutil.which("ffmpeg") is None:
-        raise DebatewatchError("Audio needs ffmpeg. Install it and put it on the PATH.")
-    import transformers
+def _recall_voices(said: list[Fragment], sound: KeptSound, voices: Voices) -> None:
+    """After a restart, `Speaker 1` has to be the same person. Their longest turns say who."""
+    turns = (list(turn) for _, turn in itertools.groupby(said, lambda each: each.speaker))
+    spans = more_itertools.map_reduce(
+        turns, lambda turn: turn[0].speaker, lambda turn: (turn[0].start or 0, turn[-1].end or 0)
+    )
+    for label, times in spans.items():
+        if label:
+            longest = sorted(times, key=lambda span: span[0] - span[1])[:_RECALLED_TURNS]
+            heard = (sound.excerpt(a, min(b, a + _RECALLED_SECONDS)) for a, b in longest)
+            prints = [voiceprint(samples) for samples in heard if len(samples)]
+            voices.remember(label, functools.reduce(Voiceprint.joined, prints) if prints else None)
 
-    whisper = transformers.pipeline("automatic-speech-recognition", model=model)
-    multilingual = getattr(whisper.model.generation_config, "is_multilingual", False)
-    options = {"num_beams": 1} | ({"language": "en"} if multilingual else {})
-    command = ["ffmpeg", "-nostdin", "-v", "error", "-i", location]
-    command += ["-vn", "-ac", "1", "-ar", str(_RATE), "-f", "f32le", "-"]
-    heard, key, elapsed = set(feed.log.keys()), "", 0
-    with (
-        tempfile.TemporaryFile() as errors,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors) as ffmpeg,
-    ):
-        assert ffmpeg.stdout is not None
-        for clip in _clips(ffmpeg.stdout):
+
+def transcribed_audio(feed: Feed, location: str, model: str | None = None) -> None:
+    listener, sound = Listener(model), KeptSound(feed.database, feed.debate)
+    said = [entry.fragment for entry in feed.log.entries() if entry.fragment]
+    _recall_voices(said, sound, listener.voices)
+    # Sound that is new follows all that is stored, and sound that is sent again keeps its times.
+    offset = max([sound.end, *(each.end or each.start or 0 for each in said)])
+    key, kept, placed = "", sound.starts(), False
+    with contextlib.closing(stream_clips(location, LIVE_SECONDS)) as clips:
+        for clip in clips:
             if feed.stopping.is_set():
-                ffmpeg.kill()
                 return
-            key = chained(key, clip.tobytes().hex())
-            if key not in heard and np.sqrt(np.square(clip).mean()) > _QUIETEST_SPEECH:
-                text = whisper(clip, generate_kwargs=options)["text"]
-                feed.write_when_ready([(key, Fragment(text=text, start=elapsed / _RATE))])
-            elapsed += len(clip)
-        if ffmpeg.wait():
-            errors.seek(0)
-            reason = errors.read().decode(errors="replace").strip()[-300:]
-            raise DebatewatchError(f"ffmpeg could not read the audio: {reason}")
+            key = chained(key, clip.samples.tobytes().hex())
+            if (repeated := feed.repeats(key)) and not placed:
+                offset, placed = kept.get(key, clip.start) - clip.start, True
+            clip = clip._replace(start=clip.start + offset)
+            if not repeated:
+                if not (words := listener.hear(clip)):
+                    continue
+                keys = [*[None] * (len(words) - 1), key]
+                feed.write_when_ready(list(zip(keys, words, strict=True)))
+            if key not in kept:
+                patiently(sound.keep)(clip, key)
