@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
 	--constraints requirements.lock
+# Only its weights are used, to tell voices apart. Its own requirements include PyTorch.
+VOICES := --no-deps resemblyzer==0.1.4
 
 # mwparserfromhell has no wheel for Python 3.14. With this it installs as plain Python.
 export WITH_EXTENSION := 0
@@ -47,8 +49,10 @@ $(BIN)/uv:
 
 .venv/installed: pyproject.toml requirements.lock | $(BIN)/uv
 	$(INSTALL) --editable .
+	$(INSTALL) $(VOICES)
 	touch $@
 
 .venv/installed-dev: pyproject.toml requirements.lock | $(BIN)/uv
 	$(INSTALL) --editable ".[dev]"
+	$(INSTALL) $(VOICES)
 	touch $@ .venv/installed
