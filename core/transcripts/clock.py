@@ -67,7 +67,7 @@ def leading_stamp(line: str) -> Stamp | None:
     if aloud := _READ_ALOUD.match(line):
         return Stamp(seconds(aloud[1] or aloud[2]), None, line[aloud.end() :].strip())
     if SPELT_TIME.fullmatch(line):
-        return Stamp(seconds(line), None, "", unsure=True)
+        return Stamp(seconds(line), None, "", unsure=not _BARE.fullmatch(line))
     bracketed = _BRACKETED.match(line)
     if not (match := bracketed or _BARE.match(line)):
         return None

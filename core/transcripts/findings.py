@@ -52,5 +52,9 @@ class Findings:
             self._doubts[message] = Doubt(line, message)
             self._on_doubt(self._doubts[message])
 
+    def check_characters(self, line: int, speech: str) -> None:
+        if "�" in speech:
+            self.doubt(line, "Some characters were lost before this was saved, and show as �.")
+
     def leave_out(self, text: str) -> None:
         self.left_out_words += len(text.split())

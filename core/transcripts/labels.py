@@ -100,6 +100,7 @@ class LabelReader:
 
     def _speech(self, line: Line, text: str, *, new_turn: bool) -> Iterator[Fragment]:
         if text:
+            self._findings.check_characters(line.number, text)
             self._times_unused, self._spoken, self._awaits_speech = False, True, False
             self._continues = not SENTENCE_END.search(text)
         if text or new_turn:

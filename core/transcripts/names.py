@@ -94,9 +94,12 @@ class Name(NamedTuple):
         return telling and other.key.startswith(stem) and self.agrees_with(other)
 
     def completed_by(self, other: "Name") -> "Name":
+        """The first spelling stands, unless the other adds to it."""
         surname = max(self.surname, other.surname, key=lambda each: len(each.encode()))
-        given = "" if other.full.upper() == surname.upper() else other.given
-        return Name(max(self.given, given, key=len), surname, self.honorific or other.honorific)
+        longer = other.given.startswith(self.given.rstrip(".")) and other.full != surname
+        return Name(
+            other.given if longer else self.given, surname, self.honorific or other.honorific
+        )
 
 
 @functools.cache

@@ -98,9 +98,9 @@ def doubts_about(people: Sequence[Person], cast: Cast) -> Iterator[tuple[str, st
             name = parse_name(label)
             sharing = [each.name for each in compared if parse_name(each.name).key == name.key]
             if name.key != whole.key:
-                yield label, f"{label!r} is taken to be short for {person.name}."
+                yield label, f"{label!r} is taken to be short for {person.name!r}."
             elif len(name.given) > 2 and name.given.split()[0] not in whole.full.split():
-                yield label, f"{label!r} is taken to be {person.name}."
+                yield label, f"{label!r} is taken to be {person.name!r}."
             elif len(sharing) > 1 and not (name.given or name.honorific):
                 yield (
                     label,

@@ -139,7 +139,7 @@ class Prose:
             text = " ".join(line.text for line in preamble)
             self._findings.leave_out(text)
             count = len(text.split())
-            message = f"{count} words are left out as a title or preamble: {excerpt(text)}."
+            message = f"{count} word(s) are left out as a title or preamble: {excerpt(text)}."
             self._findings.doubt(preamble[0].number, message)
         lines = itertools.chain(self._head[len(preamble) :], observed(later, self._habits))
         for line in self._speech(lines):

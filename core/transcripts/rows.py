@@ -126,6 +126,7 @@ class Timing:
             if not self._warned:
                 self._findings.doubt(row.number, f"{excerpt(row.start)} cannot be read as a time.")
             self._warned = True
+        self._findings.check_characters(row.number, row.text)
         speaker = (row.speaker or "").rstrip(": ").removesuffix(".0") or None
         return Fragment(text=row.text, speaker=speaker, start=start, end=end)
 

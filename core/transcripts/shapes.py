@@ -89,13 +89,7 @@ def _text(data: bytes, kind: Kind, findings: Findings) -> str:
         text = "\n".join(documents.pdf_lines(data, findings))
     elif (text := decode(data)).startswith("{\\rtf"):
         text = "\n".join(documents.rtf_lines(text))
-    text = _LINE_END.sub("\n", _cleaned(text))
-    if (lost := text.find("�")) >= 0:
-        message = (
-            f"{text.count('�')} character(s) were lost before the file was saved, and show as �."
-        )
-        findings.doubt(text.count("\n", 0, lost) + 1, message)
-    return text
+    return _LINE_END.sub("\n", _cleaned(text))
 
 
 def _lines(text: str, findings: Findings) -> list[str]:

@@ -98,7 +98,7 @@ def report_reading(transcript: "Transcript", *, most_doubts: int | None = 8) -> 
             more = f" and {len(names) - 12} more" if names[12:] else ""
             lines.append(f"Role {role}: {', '.join(names[:12])}{more}.")
     count, share = transcript.left_out_words, transcript.left_out
-    lines.append(f"Left out as not speech: {count:,} words ({share:.1%}).")
+    lines.append(f"Left out as not speech: {count:,} word(s) ({share:.1%}).")
     doubts = transcript.doubts
     lines += map(str, doubts[:most_doubts])
     if most_doubts is not None and doubts[most_doubts:]:

@@ -1,9 +1,12 @@
 import collections
 import datetime
+import json
 
 import pytest
+from click.testing import CliRunner
 
 from debatewatch import api
+from debatewatch.cli.transcript import transcript as command
 from debatewatch.core.corpora.casts import party_of
 from debatewatch.core.corpora.elecdeb import split_of
 from debatewatch.core.errors import DebatewatchError
@@ -158,3 +161,18 @@ def test_the_archive_has_no_repeats_or_subheadings_and_knows_its_parties(archive
         "Democratic",
         None,
     )
+
+
+def test_the_command_shows_roles_and_doubts(tmp_path, caplog):
+    file = tmp_path / "debate.txt"
+    file.write_text("Nora Oakes: Why? (APPLAUSE)\nROE: Rents.\nNO: Thank you.")
+    with caplog.at_level("INFO"):
+        shown = CliRunner().invoke(command, [str(file), "--json", "--role", "NO=moderator"])
+    records = [json.loads(line) for line in shown.stdout.splitlines()]
+    assert [(each["name"], each["moderator"]) for each in records] == [
+        ("Nora Oakes", True),
+        ("Roe", False),
+        ("Nora Oakes", True),
+    ]
+    assert "Left out as not speech: 1 word(s) (20.0%)" in caplog.text
+    assert "Line 3: 'NO' is taken to be short for 'Nora Oakes'." in caplog.text
