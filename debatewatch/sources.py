@@ -77,7 +77,8 @@ def open_debates(
         date=day, debate=debate, columns=columns or {}, cast=cast, among_others=among_others
     )
     path = Path(source)
-    return reader.read_debates(str(path), reader.file_bytes(path), options, several=several)
+    content = reader.file_bytes(path)
+    return reader.read_debates(str(path), content, options, several=several, path=path)
 
 
 def open_transcript(source: Source, **options: Any) -> "Transcript":

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.recordings.kinds import is_recording
 from debatewatch.core.records import Fragment, Role
 from debatewatch.core.transcripts.choice import Debate, chosen, debates_in
 from debatewatch.core.transcripts.feeds import HEAD_LINES, head_is_enough, read_lines
@@ -20,7 +21,7 @@ from debatewatch.core.transcripts.people import check_named, settled
 from debatewatch.core.transcripts.roles import role_in_label
 from debatewatch.core.transcripts.rows import Row, timed_fragments
 from debatewatch.core.transcripts.segmenter import segment
-from debatewatch.core.transcripts.shapes import MAX_FILE_BYTES, read_content, table_columns
+from debatewatch.core.transcripts.shapes import MAX_FILE_BYTES, Content, read_content, table_columns
 from debatewatch.core.transcripts.speakers import Cast
 from debatewatch.core.transcripts.transcript import Transcript
 
@@ -114,9 +115,22 @@ def _table_debates(
         )
 
 
-def _debates(name: str, data: bytes, options: ReadOptions, *, several: bool) -> list[Transcript]:
+def _heard(data: bytes, path: Path | None, findings: Findings) -> Content:
+    from debatewatch.core.recordings.transcription import transcribed, transcribed_upload
+
+    if path and not path.is_file():
+        raise ReadingError("it is a recording in a pipe. Save it as a file first.")
+    return Content(transcribed(path, findings) if path else transcribed_upload(data, findings))
+
+
+def _debates(
+    name: str, data: bytes, options: ReadOptions, path: Path | None, *, several: bool
+) -> list[Transcript]:
     findings, cast = Findings(), options.cast
-    content = read_content(name, data, options.columns, list(cast.renames), findings)
+    if recorded := is_recording(name, data):
+        content = _heard(data, path, findings)
+    else:
+        content = read_content(name, data, options.columns, list(cast.renames), findings)
     in_name = _DATE_IN_NAME.search(Path(name).name)
     stated = str(options.date) if options.date else in_name[0] if in_name else None
     fragments = content.fragments
@@ -125,7 +139,7 @@ def _debates(name: str, data: bytes, options: ReadOptions, *, several: bool) -> 
         fragments = [piece for _, piece in pieces]
     listed: dict[str, Role] = dict.fromkeys(content.moderators, "moderator")
     cast = cast.model_copy(update={"roles": listed | cast.roles})
-    base = Transcript(name, fragments, cast, stated, findings=findings)
+    base = Transcript(name, fragments, cast, stated, findings=findings, is_recording=recorded)
     read = _table_debates(base, content.rows, options, several=several) if content.rows else [base]
     spoken = [each for each in read if next(segment(each.fragments), None)]
     if not spoken:
@@ -139,11 +153,14 @@ def _debates(name: str, data: bytes, options: ReadOptions, *, several: bool) -> 
 
 
 def read_debates(
-    name: str, data: bytes, options: ReadOptions, *, several: bool = True
+    name: str, data: bytes, options: ReadOptions, *, several: bool = True, path: Path | None = None
 ) -> list[Transcript]:
-    """Every debate in a file, or those that the options pick."""
+    """Every debate in a file, or those that the options pick.
+
+    With a `path`, `data` may be only the start of a recording.
+    """
     try:
-        return _debates(name, data, options, several=several)
+        return _debates(name, data, options, path, several=several)
     except ReadingError as error:
         raise ReadingError(f"Cannot read {name}: {error.problem}", error.hint) from None
     except DebatewatchError as error:

@@ -10,6 +10,7 @@ from typing import Literal
 
 import filetype
 
+from debatewatch.core.recordings.kinds import is_recording
 from debatewatch.core.records import Fragment
 from debatewatch.core.tables import Layout, Table, delimited, sheets
 from debatewatch.core.text_files import decode
@@ -71,8 +72,6 @@ def _kind(data: bytes) -> Kind:
         return _archive_kind(data)
     if kind.extension == "xls":
         return "sheets"
-    if kind.mime.startswith(("audio/", "video/")):
-        raise ReadingError("it is a recording.", "Use: debatewatch live --id ID --audio FILE")
     raise ReadingError(f"it is a {kind.extension} file. Save the transcript as text or docx.")
 
 
@@ -154,6 +153,8 @@ def _likely_separator(head: Sequence[str]) -> str:
 
 def table_columns(name: str, data: bytes) -> list[str]:
     """The names in a table's header, known or not. Any other file has none."""
+    if is_recording(name, data):
+        return []
     kind, layout = _kind(data), layout_of({})
     if kind == "sheets":
         tables = list(sheets(data).values())

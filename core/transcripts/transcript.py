@@ -26,6 +26,7 @@ class Transcript:
     title: str = ""
     cells: Sequence[Mapping[str, str]] = ()
     findings: Findings = field(default_factory=Findings)
+    is_recording: bool = False
 
     @property
     def default_id(self) -> str:

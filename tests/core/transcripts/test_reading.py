@@ -171,7 +171,6 @@ def test_interim_results_are_dropped_and_a_missing_speaker_is_unknown():
         ("a.txt", b"", "empty"),
         ("a.txt", b"(APPLAUSE)", "no speech"),
         ("a.txt", bytes(range(256)) * 9, "binary"),
-        ("a.txt", b"RIFF\x24\0\0\0WAVEfmt " + bytes(64), "recording"),
         ("a.txt", b"%PDF-1.7\n", "PDF"),
         ("a.txt", b"a " * (MAX_FILE_BYTES // 2 + 1), "limit"),
         ("a.json", b"[" * 100_000, "nested"),
