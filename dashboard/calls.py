@@ -20,7 +20,7 @@ from debatewatch.dashboard.services import store
 from debatewatch.desk import people, sample
 from debatewatch.desk.archive import leave_out
 from debatewatch.desk.decisions import Action, Edits, Seen, act
-from debatewatch.desk.flags import Flag, flag_at
+from debatewatch.desk.flags import Flag, flag_at, flags_by_line
 from debatewatch.desk.publication import clear_air
 from debatewatch.desk.views import fingerprint, flag_details, macro, render
 from debatewatch.streams.store.debates import delete_debate
@@ -82,7 +82,10 @@ def _panel(flag: Flag, types: list[str]) -> str:
 def _open(asked: _Open) -> Answer:
     if asked.seq is None:
         turns = {seq: turn for turn, seq in enumerate(asked.passed)}
-        choices = sorted(asked.queues[asked.view], key=lambda flag: turns.get(flag.seq, -1))
+        # A claim opens as the flag that holds it, if one does.
+        holding = flags_by_line(asked.flags)
+        listed = (holding.get(each.seq, each) for each in asked.queues[asked.view])
+        choices = sorted(listed, key=lambda flag: turns.get(flag.seq, -1))
         flag = PRESENCE.take(asked.tab, asked.editor, choices)
         flag = flag and flag_at(store(), asked.debate, flag.seq)
     elif flag := flag_at(store(), asked.debate, asked.seq):

@@ -3,14 +3,15 @@
 import itertools
 import urllib.parse
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import cast
 
 import jinja2
+import more_itertools
 
 from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.explanations.templates import PATTERNS
-from debatewatch.core.records import ASKING_ROLES, Explanation
+from debatewatch.core.records import ASKING_ROLES, Explanation, Result
 from debatewatch.desk.claims import LIKELY_CHECKABLE
 from debatewatch.desk.flags import Flag
 from debatewatch.desk.lines import Line, lines_between
@@ -137,10 +138,22 @@ def style_sheets() -> str:
     return "".join(map(render, _TEMPLATES.list_templates(["css"])))
 
 
+def _pooled_evidence(results: Collection[Result]) -> dict[str, object]:
+    """A flag's claim is often not in its strongest sentence."""
+    found = sorted((x for each in results for x in each.evidence), key=lambda x: -x.score)
+    statuses = {each.evidence_status for each in results}
+    return {
+        "evidence": tuple(more_itertools.unique_everseen(found, lambda each: each.id)),
+        "evidence_status": min(statuses, key=("unavailable", "ok", "none", "not_searched").index),
+    }
+
+
 def flag_details(database: Database, debate: str, flag: Flag) -> dict[str, object]:
-    """The flag, its strongest sentence's result, the lines around it, and its history."""
-    if (result := get_result(database, debate, flag.strongest.seq)) is None:
+    """The flag, its strongest result with all its evidence, the lines around, and its history."""
+    results = {seq: each for seq in flag.seqs if (each := get_result(database, debate, seq))}
+    if flag.strongest.seq not in results:
         raise DebatewatchError("That sentence has just been replaced. Open it again.")
+    result = results[flag.strongest.seq].model_copy(update=_pooled_evidence(results.values()))
     linked = [seq for each in result.relations for seq in (each.source, each.target)]
     first = min(flag.seq - 1, *linked, result.question.seq if result.question else flag.seq)
     nearby = lines_between(database, debate, first, flag.seqs.stop)

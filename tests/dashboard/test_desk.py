@@ -220,7 +220,8 @@ def test_claims_and_each_kind_of_evidence_are_told_apart(served, editor):
     said = [
         ("HOST", "Will you?", 0, {"name": "Pat Host", "role": "moderator", "checkable": 0.9}),
         ("ROE", "Rents rose.", 0, {"checkable": 0.9, "evidence_status": "none"}),
-        ("ROE", "Taxes doubled.", 0, {"checkable": 0.6} | evidence),
+        ("ROE", "You fool.", 0.35),
+        ("ROE", "Taxes doubled.", 0.3, {"checkable": 0.6} | evidence),
         ("ROE", "Wages fell.", 0, {"checkable": 0.7, "evidence_status": "unavailable"}),
         ("ROE", "Let us talk of boats.", 0.6, dodge),
     ]
@@ -243,7 +244,7 @@ def test_claims_and_each_kind_of_evidence_are_told_apart(served, editor):
     shows(page, ".second", "It answers. Written by the language model m-1")
     shows(page, ".queued", "40% evasion")
     button(page, "Claims 3").click()
-    expect(page.locator(".queued .clipped")).to_have_text([said[seq][1] for seq in (2, 1, 3)])
+    expect(page.locator(".queued .clipped")).to_have_text([said[seq][1] for seq in (3, 1, 4)])
     page.get_by_text("checked: False").click()
     shows(page, ".check", "Roe: “Tax doubled” Gazette rated it: False")
     expect(page.get_by_text("read the fact check")).to_have_attribute("href", check["url"])
