@@ -24,6 +24,7 @@ from debatewatch.desk.flags import Flag, flag_at, flags_by_line
 from debatewatch.desk.publication import clear_air
 from debatewatch.desk.views import fingerprint, flag_details, macro, render
 from debatewatch.streams.store.debates import delete_debate
+from debatewatch.streams.store.sound import KeptSound
 
 Asked = TypeVar("Asked", bound=BaseModel)
 Answer = dict[str, Any]
@@ -74,6 +75,7 @@ def _panel(flag: Flag, types: list[str]) -> str:
         "panel.html",
         **flag_details(store(), flag.debate, flag),
         seen=Seen.of(flag),
+        sound_end=KeptSound(store(), flag.debate).end,
         types=dict.fromkeys([*types, flag.type]),
         people=people.company(store(), flag.debate).people,
     )

@@ -8,6 +8,7 @@ import streamlit as st
 from debatewatch.core.corpora.casts import known_casts
 from debatewatch.core.corpora.elecdeb import Archive
 from debatewatch.core.dates import parse_day
+from debatewatch.core.recordings.kinds import ENDINGS as RECORDING_ENDINGS
 from debatewatch.core.records import Role
 from debatewatch.core.transcripts.reader import (
     ENDINGS,
@@ -33,6 +34,7 @@ _COLUMNS = {
     "debate": "Debate's name",
 }
 _MOST_PEOPLE = 40
+_READING = "Reading. A recording takes a minute or so for every ten of its own."
 
 
 @st.cache_resource(show_spinner="Opening the archive")
@@ -40,7 +42,7 @@ def _archive() -> Archive:
     return Archive(services().data)
 
 
-@st.cache_resource(max_entries=4, show_spinner="Reading", hash_funcs={ReadOptions: repr})
+@st.cache_resource(max_entries=4, show_spinner=_READING, hash_funcs={ReadOptions: repr})
 def _read(name: str, content: bytes | None, options: ReadOptions) -> list[Transcript]:
     """With no `content`, the name is an archived debate's date."""
     if content is not None:
@@ -121,8 +123,8 @@ def _check_and_offer(name: str, content: bytes | None, options: ReadOptions) -> 
 
 
 def _upload() -> None:
-    kinds = " ".join(ending[1:] for ending in ENDINGS)
-    if file := st.file_uploader("A transcript, captions or a table", help=kinds):
+    kinds = " ".join(ending[1:] for ending in (*ENDINGS, *RECORDING_ENDINGS))
+    if file := st.file_uploader("A transcript, captions, a table or a recording", help=kinds):
         content = file.getvalue()
         typed = st.text_input("Date", placeholder="As 2016-09-26, if the file does not say").strip()
         columns = _chosen_columns(table_columns(file.name, content))

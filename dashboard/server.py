@@ -9,7 +9,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 from streamlit import net_util
 
-from debatewatch.dashboard import calls, links, replays
+from debatewatch.dashboard import calls, links, playback, replays
 from debatewatch.dashboard.gate import Gate
 from debatewatch.dashboard.services import Services, provide
 
@@ -31,7 +31,7 @@ def serve(given: Services, host: str, port: int) -> None:
         "server.port": port,
         "server.headless": True,
         "server.fileWatcherType": "none",
-        "server.maxUploadSize": 50,
+        "server.maxUploadSize": 200,
         "browser.gatherUsageStats": False,
         "client.toolbarMode": "viewer",
         "global.developmentMode": False,
@@ -44,6 +44,6 @@ def serve(given: Services, host: str, port: int) -> None:
     }
     st.App(
         Path(__file__).with_name("app.py"),
-        routes=[*links.ROUTES, *calls.ROUTES],
+        routes=[*links.ROUTES, *calls.ROUTES, *playback.ROUTES],
         middleware=[Middleware(Gate, open_paths={*links.KEYED_PATHS, "/_stcore/health"})],
     ).run(config=options)
