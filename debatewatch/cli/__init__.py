@@ -24,8 +24,7 @@ from debatewatch.cli import (
 )
 from debatewatch.core.errors import DebatewatchError
 
-_EXTRA_MODULES = {"model2vec", "peft", "ray", "sentence_transformers", "sklearn", "spacy"}
-_AUDIO_MODULES = {"torch", "transformers"}
+_EXTRA_MODULES = "model2vec peft ray sentence_transformers sklearn spacy torch transformers".split()
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
@@ -73,10 +72,9 @@ def main(command: click.Command = cli, name: str = "debatewatch") -> None:
     except DebatewatchError as error:
         sys.exit(f"Error: {error}")
     except ModuleNotFoundError as error:
-        if error.name not in _EXTRA_MODULES | _AUDIO_MODULES:
+        if error.name not in _EXTRA_MODULES:
             raise
-        extra = "audio" if "--audio" in sys.argv else "train"
-        sys.exit(f'Error: this needs {error.name}. In the checkout, run: pip install ".[{extra}]"')
+        sys.exit(f'Error: this needs {error.name}. In the checkout, run: pip install ".[train]"')
 
 
 def sweep_main() -> None:
