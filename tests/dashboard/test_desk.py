@@ -245,7 +245,7 @@ def test_claims_and_each_kind_of_evidence_are_told_apart(served, editor):
     shows(page, ".queued", "40% evasion")
     button(page, "Claims 3").click()
     expect(page.locator(".queued .clipped")).to_have_text([said[seq][1] for seq in (3, 1, 4)])
-    page.get_by_text("checked: False").click()
+    page.get_by_text("earlier check: False").click()
     shows(page, ".check", "Roe: “Tax doubled” Gazette rated it: False")
     expect(page.get_by_text("read the fact check")).to_have_attribute("href", check["url"])
     shows(page, "h4:text('Said before') ~ details", "As I told you")

@@ -1,8 +1,12 @@
+import tarfile
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from debatewatch.desk.archive import compared, leave_out, stored_debates
+from debatewatch.desk.publication import published
 from debatewatch.desk.search import PAGE_SIZE, search
 from debatewatch.streams.store.database import Database
 from debatewatch.streams.store.debates import set_state
@@ -71,3 +75,15 @@ def test_a_comparison_counts_each_whole_debate_once(database):
     assert stored_debates(database)[1].copy_of == "2020-01-01"
     leave_out(database, "2020-01-01", True)
     assert [each.id for each in compared(database)] == ["again", "undercard"]
+
+
+def test_a_store_from_the_first_release_is_searched_and_keeps_its_flag_on_air(tmp_path):
+    with tarfile.open(Path(__file__).parents[1] / "released" / "home-0.1.0.tar.xz") as packed:
+        packed.extractall(
+            tmp_path, [x for x in packed if "results.sqlite" in x.name], filter="data"
+        )
+    database = Database(tmp_path)
+    latest, *earlier = published(database, "fictional")["flags"]
+    assert [each["on_air"] for each in (latest, *earlier)] == [True] + [False] * len(earlier)
+    hits = search(database, latest["quote"].split(".")[0], within="fictional").hits
+    assert latest["seq"] in [hit.line.seq for hit in hits]
