@@ -78,7 +78,7 @@ class Habits:
         self._main: Style | None = None
         self._awaiting_time: str | None = None
         self._lines = self._words = self._stamps = self._finished = self._timed_turns = 0
-        self._after_stamp = self._regulars = False
+        self._after_stamp = self.has_regulars = False
         self._turns = collections.Counter[Style]()
         self._lower_turns = collections.Counter[Style]()
 
@@ -90,11 +90,6 @@ class Habits:
     @property
     def punctuated(self) -> bool:
         return self._finished > self._lines / 20
-
-    @property
-    def has_regulars(self) -> bool:
-        """Whether anyone has spoken twice."""
-        return self._regulars
 
     def stamp(self, line: str) -> Stamp | None:
         stamp = leading_stamp(line)
@@ -128,15 +123,16 @@ class Habits:
     def candidates(self, text: str) -> list[Label]:
         """What could open a line as its label, with the text's own form first."""
         labels = opening_labels(text)
-        possible = [each for each in labels if not (self._broken and each.form in ("stop", "dash"))]
-        return sorted(possible, key=lambda each: not self._main or each.form != self._main.form)
+        if self._broken:
+            labels = tuple(e for e in labels if not (e.form in ("stop", "dash") or e.is_heading))
+        return sorted(labels, key=lambda each: not self._main or each.form != self._main.form)
 
     def _count(self, label: Label, style: Style, *, weak: bool) -> None:
         people = self._people[style]
         key, named = label.key, label.looks_named
         people[key] += 1
         self._turns[style] += 1
-        self._regulars |= people[key] > 1 and style == self._main
+        self.has_regulars |= people[key] > 1 and style == self._main
         self._examples.setdefault(style, {}).setdefault(key, label)
         self._first_seen.setdefault(style, self._words)
         lower = label.speech[:1].islower()
@@ -204,6 +200,7 @@ class Habits:
         habitual = style == self._main and (place.opens or recurs or joins_others)
         # A meeting's captions label every cue, with names as people typed them.
         habitual |= every_line and self._broken and self._lines > 2 and place.follows_a_label
+        regular = habitual and self.sightings(label.key) > max(2, self._turns[style] / 10)
         shouted = label.case == "upper" and label.speech.isupper()
         ordinary = not named and self._is_ordinary(label)
         mid_sentence = place.continues and not (recurs and place.follows_a_label)
@@ -216,7 +213,7 @@ class Habits:
             (2, place.opens and not habitual and bool(SENTENCE_END.search(label.speech))),
             (2 if label.form == "colon" else 1, label.start is not None),
             (1, every_line and self._lines >= 10),
-            (-3, label.has_function_word),
+            (-2 if regular and not label.speech[:1].islower() else -3, label.has_function_word),
             (-2, unusual),
             (-2, ordinary and (lower or not (habitual and (recurs or every_line)))),
             (-2, mid_sentence and (ordinary or (alone and (lower or shouted)))),
@@ -287,8 +284,10 @@ class Habits:
         if self._main is None or self._main.form != "colon" or label.is_heading:
             return Verdict(False)
         known = self._examples[self._main].get(label.key)
-        if known and (label.case == "upper" or label.name == known.name):
+        if known and label.case == "upper":
             return Verdict(not known.has_function_word)
+        if known and label.name == known.name and self.sightings(label.key) > 1:
+            return Verdict(not known.has_function_word, sure=False)
         if label.case != "upper" or label.speech.isupper() or label.has_function_word:
             return Verdict(False, known is None)
         run_together = len(self._inner) >= self._turns[self._main]

@@ -101,7 +101,9 @@ class Label(NamedTuple):
 
     @property
     def has_function_word(self) -> bool:
-        """Initials, as in `NO:`, are no words."""
+        """Initials, as in `NO:`, are no words, nor is the surname in `Jane Good`."""
+        if self.case == "title" and len(self.words) == 2 and is_given_name(self.words[0]):
+            return False
         initials = self.form == "colon" and self.case == "upper" and len(self.person) <= 2
         words = [_bare(word) for word in self.words if len(word) > 1 or self.person == "I"]
         if self.case == "upper" or len(self.words) < len(self.person.split()):

@@ -63,7 +63,9 @@ class LabelReader:
 
     def _turn(self, line: Line, text: str, *, announced: bool) -> Iterator[Fragment]:
         labels = self._habits.candidates(text)
-        if labels and labels[0].is_heading:
+        if labels and labels[0].is_heading and self._continues and labels[0].case != "upper":
+            labels = []
+        elif labels and labels[0].is_heading:
             self._findings.leave_out(text)
             if SENTENCE_END.search(text):
                 self._findings.doubt(line.number, f"{excerpt(text)} is left out as a heading.")

@@ -87,8 +87,9 @@ def doubts_about(people: Sequence[Person], cast: Cast) -> Iterator[tuple[str, st
     compared = sorted(people, key=lambda person: -person.words)[:_MOST_COMPARED]
     renamed = Roster(cast.model_copy(update={"renames": {}}))
     corrected = {renamed.find(old) for old in cast.renames}
+    roster = Roster(cast)
     for old in cast.renames:
-        if Roster(cast).find(old) is None:
+        if roster.find(old) is None:
             yield old, f"No speaker is named {old!r}, so that correction changes nothing."
     for person in compared:
         whole = parse_name(person.name)

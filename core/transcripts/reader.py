@@ -12,7 +12,6 @@ from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.recordings.kinds import is_recording
 from debatewatch.core.records import Fragment, Role
 from debatewatch.core.transcripts.choice import Debate, chosen, debates_in
-from debatewatch.core.transcripts.feeds import HEAD_LINES, head_is_enough, read_lines
 from debatewatch.core.transcripts.findings import Findings, ReadingError
 from debatewatch.core.transcripts.habits import Habits
 from debatewatch.core.transcripts.labels import LabelReader, Line
@@ -27,14 +26,11 @@ from debatewatch.core.transcripts.transcript import Transcript
 
 __all__ = [
     "ENDINGS",
-    "HEAD_LINES",
     "MAX_FILE_BYTES",
     "ReadOptions",
     "Transcript",
     "file_bytes",
-    "head_is_enough",
     "read_debates",
-    "read_lines",
     "read_transcript",
     "table_columns",
 ]

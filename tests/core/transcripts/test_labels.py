@@ -17,6 +17,8 @@ def speakers(content, **options):
         ("Okafor: Rents are up.\nROE: No.\nROE: Never.", "OKAFOR ROE ROE"),
         ("ROE: One.\nvan der BERG: Two.\nMacLEOD: Three.", "ROE VAN DER BERG MACLEOD"),
         ("Will: One.\nHope: Two.\nWill: I hope so.\nHope: You will.", "WILL HOPE WILL HOPE"),
+        ("Jane Roe: One.\nBob Good: Two.", "ROE GOOD"),
+        ("Roe: A.\nGood: B.\nRoe: C.\nGood: D.\nRoe: E.\nGood: F.", "ROE GOOD " * 2 + "ROE GOOD"),
         ("Q: Why?\nA: Rents.\nQ: When?\nA: Now.", "Q A Q A"),
         ("Q. Why now?\nA. Rents rose.\nQ. When?\nA. In May.", "Q A Q A"),
         ("Roe: I was going to\nVale: Wrong.", "ROE VALE"),
@@ -121,6 +123,12 @@ def test_what_is_left_out_is_counted_and_shown():
     ]
     assert (transcript.left_out_words, transcript.left_out) == (18, 18 / 22)
     assert [doubt.line for doubt in transcript.doubts] == [1, 6]
+
+
+def test_a_word_that_could_head_a_field_is_speech_in_mid_sentence():
+    rows = ("ROE: On to our next", "topic: rents.")
+    for content in ("\n".join(rows), captions(*rows)):
+        assert read(content) == [("ROE", "On to our next topic: rents.")]
 
 
 def test_a_title_is_not_the_first_words_of_an_unlabelled_speech():

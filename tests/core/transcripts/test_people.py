@@ -5,7 +5,6 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from debatewatch import api
 from debatewatch.cli.transcript import transcript as command
 from debatewatch.core.corpora.casts import party_of
 from debatewatch.core.corpora.elecdeb import split_of
@@ -146,8 +145,9 @@ def test_roles_are_found_in_every_real_transcript_that_names_its_speakers(data):
         ("2004-10-13", "First, my faith", "BUSH"),
     ],
 )
-def test_the_archive_names_the_right_speaker(data, day, opening, speaker):
-    assert {s.speaker for s in api.read_transcript(day) if s.text.startswith(opening)} == {speaker}
+def test_the_archive_names_the_right_speaker(archive, day, opening, speaker):
+    said = archive.sentences(datetime.date.fromisoformat(day))
+    assert {s.speaker for s in said if s.text.startswith(opening)} == {speaker}
 
 
 def test_the_archive_has_no_repeats_or_subheadings_and_knows_its_parties(archive):
