@@ -66,7 +66,7 @@ def test_a_download_is_pinned_cached_and_never_partial(tmp_path, monkeypatch):
         host = f"http://127.0.0.1:{server.server_port}"
         with pytest.raises(DebatewatchError, match="DEBATEWATCH_DATA"):
             Origin("corpus", "owner/corpus", "missing", host=host).open(None)
-        assert not list((tmp_path / "cache/corpora").iterdir())
+        assert {file.suffix for file in (tmp_path / "cache/corpora").iterdir()} <= {".lock"}
         origin = Origin("corpus", "owner/corpus", "abc", "data", host)
         origin.open(None)
         server.shutdown()
