@@ -1,10 +1,10 @@
 """Commands that stream a finished debate through the agents."""
 
-import functools
 import logging
 import math
 import sys
 from importlib import resources
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -51,6 +51,7 @@ def _replay(id: str | None, speed: str | None, no_worker: bool, **options: Any) 
     from debatewatch.settings import load_settings
     from debatewatch.streams.sources.replay import Replay
     from debatewatch.streams.store.debates import Debate
+    from debatewatch.streams.store.sound import KeptSound
 
     settings = load_settings()
     servers, intent = chosen_servers(settings, options), chosen_intent(options)
@@ -60,6 +61,12 @@ def _replay(id: str | None, speed: str | None, no_worker: bool, **options: Any) 
     debate = Debate(id or transcript.default_id, transcript.date, transcript.cast)
     log.info("Replaying %s, with evidence dated before %s", debate.id, debate.date)
     source = Replay(transcript.fragments, pace)
+
+    def on_open(database: "Database") -> None:
+        _keep_labels(settings, debate.id, options["source"], database)
+        if transcript.is_recording:
+            KeptSound(database, debate.id).keep_file(Path(options["source"]))
+
     return take_in(
         settings,
         debate,
@@ -69,7 +76,7 @@ def _replay(id: str | None, speed: str | None, no_worker: bool, **options: Any) 
         intent=intent,
         work=not no_worker,
         backlog=pace is None,
-        on_open=functools.partial(_keep_labels, settings, debate.id, options["source"]),
+        on_open=on_open,
     )
 
 
@@ -102,7 +109,7 @@ def demo(**options: Any) -> None:
 )
 @stream_options
 def replay(**options: Any) -> None:
-    """Stream a file, or an archived debate named by its date, through the agents."""
+    """Stream a transcript, a recording or an archived debate (its date) through the agents."""
     if not _replay(**options):
         sys.exit(_INTERRUPTED)
 
