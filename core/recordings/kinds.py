@@ -17,7 +17,7 @@ def is_recording(name: str, head: bytes) -> bool:
     if head.startswith(_PLAYLISTS):
         return True
     # Some signatures are a few letters, such as ID3, with which a text may begin.
-    if head.isascii() and b"\0" not in head:
+    if b"\0" not in head:
         return False
     if kind := filetype.guess(head):
         return bool(kind.mime.startswith(("audio/", "video/")))

@@ -53,12 +53,12 @@ def _transcribe(path: Path, whisper: Whisper) -> _Transcription:
     return _Transcription(fragments=fragments, doubts=doubts)
 
 
-def transcribed(path: Path, findings: Findings, kept: Path | None = None) -> list[Fragment]:
+def transcribed(path: Path, findings: Findings) -> list[Fragment]:
     """Kept by content, so that naming the speakers or resuming does not take as long again."""
     whisper = Whisper()
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()[:24]
-    kept = kept or cache_folder() / "transcribed"
+    kept = cache_folder() / "transcribed"
     folder = kept / f"{digest}-{whisper.identity}-{_VERSION}"
     with writing_cache():
         kept.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -5,24 +5,32 @@ python -m tests.recordings.synthetic measure FOLDER     # keeps the recording th
 python -m tests.recordings.synthetic fixture
 """
 
+import contextlib
 import difflib
 import json
 import os
 import random
 import re
+import shutil
+import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import scipy.optimize
 import scipy.signal
 
-from debatewatch.core.recordings.sound import RATE, to_opus
+from debatewatch.core.folders import cache_folder
+from debatewatch.core.recordings.listener import LIVE_SECONDS, Listener
+from debatewatch.core.recordings.sound import RATE, stream_clips, to_opus
+from debatewatch.core.recordings.transcription import transcribed
+from debatewatch.core.transcripts.findings import Findings
 from debatewatch.core.records import Fragment
 from debatewatch.core.transcripts.segmenter import segment
-from tests.support import DEMO
+from tests.support import DEMO, need
 
 FIXTURE = Path(__file__).with_name("fictional.opus")
 VOICES = {
@@ -60,6 +68,18 @@ MODERATOR: The last subject is energy. Governor, would you build new nuclear pla
 ASHGROVE: I would, and I would begin in my first year. They run in all weathers.
 BRIGHTWELL: On that we agree. But the power lines have to come first.
 MODERATOR: On that note of agreement, we really must stop. Good night."""
+
+
+def ffmpeg(*arguments):
+    """Returns the last argument, which is the file to write."""
+    need(shutil.which("ffmpeg"), "ffmpeg")
+    subprocess.run(["ffmpeg", "-nostdin", "-v", "error", *map(str, arguments)], check=True)
+    return arguments[-1]
+
+
+def video(path):
+    picture = ("-f", "lavfi", "-i", "color=size=32x32:rate=1:duration=20")
+    return ffmpeg(*picture, "-i", FIXTURE, "-c:v", "mpeg4", "-c:a", "aac", "-ar", 44100, path)
 
 
 def spoken(script, path, seconds=None):
@@ -127,23 +147,29 @@ def scores(sentences, recording):
     }
 
 
-def measure(folder):
-    from debatewatch.core.recordings.listener import LIVE_SECONDS, Listener
-    from debatewatch.core.recordings.sound import stream_clips
-    from debatewatch.core.recordings.transcription import transcribed
-    from debatewatch.core.transcripts.findings import Findings
+@contextlib.contextmanager
+def nothing_transcribed():
+    """A cache that has the models, but no earlier transcription to stand in for the work."""
+    (compiled := cache_folder() / "compiled").mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory() as empty,
+        mock.patch.dict(os.environ, DEBATEWATCH_CACHE=empty),
+    ):
+        Path(empty, "compiled").symlink_to(compiled)
+        yield
 
+
+def measure(folder):
     if not (recording := folder / "five-minutes.opus").exists():
         spoken(f"{DEMO.read_text()} {MORE}", recording, 300)
     seconds = json.loads(recording.with_suffix(".json").read_text())[-1]["end"]
-    listener = Listener()
 
     def live():
-        clips = stream_clips(str(recording), LIVE_SECONDS)
+        listener, clips = Listener(), stream_clips(str(recording), LIVE_SECONDS)
         return [fragment for clip in clips for fragment in listener.hear(clip)]
 
-    with tempfile.TemporaryDirectory() as empty:
-        ways = {"file": lambda: transcribed(recording, Findings(), kept=Path(empty)), "live": live}
+    with nothing_transcribed():
+        ways = {"file": lambda: transcribed(recording, Findings()), "live": live}
         for way, run in ways.items():
             wall, cpu = time.monotonic(), sum(os.times()[:4])
             sentences = list(segment(run()))
