@@ -52,5 +52,5 @@ def transcribed_audio(feed: Feed, location: str, model: str | None = None) -> No
                     continue
                 keys = [*[None] * (len(words) - 1), key]
                 feed.write_when_ready(list(zip(keys, words, strict=True)))
-            if key not in kept:
+            if not (repeated and key in kept):
                 patiently(sound.keep)(clip, key)
