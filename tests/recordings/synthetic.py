@@ -27,8 +27,8 @@ from debatewatch.core.folders import cache_folder
 from debatewatch.core.recordings.listener import LIVE_SECONDS, Listener
 from debatewatch.core.recordings.sound import RATE, stream_clips, to_opus
 from debatewatch.core.recordings.transcription import transcribed
-from debatewatch.core.transcripts.findings import Findings
 from debatewatch.core.records import Fragment
+from debatewatch.core.transcripts.findings import Findings
 from debatewatch.core.transcripts.segmenter import segment
 from tests.support import DEMO, need
 
