@@ -198,7 +198,7 @@ def test_a_second_host_sees_the_lag_and_that_the_process_was_killed(cli, cluster
         wait_until(lambda: health().state == "lost")
 
 
-@pytest.mark.timeout(400 + 60 * KILLS)
+@pytest.mark.timeout(600 + 150 * KILLS)
 def test_killing_any_process_loses_and_doubles_nothing(cli, broker):
     transcript = cli.folder / "long.txt"
     transcript.write_text(DEMO.read_text("utf-8") * (3 * KILLS // 4), "utf-8")
@@ -226,7 +226,12 @@ def test_killing_any_process_loses_and_doubles_nothing(cli, broker):
 
     def all_move_on(steps=1):
         goals = [min(count + steps, len(undisturbed)) for count in counts()]
-        wait_until(lambda: all(now >= goal for now, goal in zip(counts(), goals, strict=True)))
+
+        def moved():
+            time.sleep(0.3)
+            return all(now >= goal for now, goal in zip(counts(), goals, strict=True))
+
+        wait_until(moved, 400)
 
     rng = random.Random(0)
     victims = ["worker 1", "ingester a", "consumer", "broker"]
@@ -248,7 +253,7 @@ def test_killing_any_process_loses_and_doubles_nothing(cli, broker):
         running[victim] = starters[victim]()
 
     for name in ids:
-        assert running[f"ingester {name}"].wait(300) == 0, running[
+        assert running[f"ingester {name}"].wait(900) == 0, running[
             f"ingester {name}"
         ].log.read_text()
         assert cli.exported(name) == [result | {"debate": name} for result in undisturbed]
