@@ -1,5 +1,6 @@
 """A user's own labels, for training and scoring: editors' reviews, and labelled tables."""
 
+import dataclasses
 import re
 from pathlib import Path
 
@@ -68,7 +69,9 @@ def labelled_table(path: Path) -> list[Taught]:
                 f"{path} has no column of labels. Add one named label, that holds each row's type "
                 "of fallacy and is empty where there is none."
             )
-        rows = list(transcript.sentences_with_cells())
+        # A label covers its own row, so no sentence may run on into the next.
+        apart = [each.model_copy(update={"new_turn": True}) for each in transcript.fragments]
+        rows = list(dataclasses.replace(transcript, fragments=apart).sentences_with_cells())
         labels = [_labels_of(cells.get(column, "")) for _, cells in rows]
         name = transcript.title or transcript.stated_date or path.stem
         debates.append(Taught(name, [sentence for sentence, _ in rows], labels))

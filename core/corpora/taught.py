@@ -35,7 +35,7 @@ class Labels:
     corpus_type: str | None = None
     styled: Judgement | None = None
     checkable: bool | None = None
-    components: set[str] | None = None
+    components: list[str] | None = None
     denies: set[int] | None = None
     party: str | None = None
 
@@ -94,7 +94,7 @@ def taught_debate(debate: LabelledDebate) -> Taught:
             each.fallacious = fallacy is not None
             each.corpus_type = fallacy.type if fallacy else None
         if debate.argued:
-            each.components = debate.components.get(sentence.seq, set())
+            each.components = sorted(debate.components.get(sentence.seq, ()))
     relations = debate.relations if debate.argued else None
     return Taught(str(debate.date), debate.sentences, labels, relations)
 

@@ -1,4 +1,7 @@
 import datetime
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -102,6 +105,17 @@ def test_a_resumed_run_equals_an_unbroken_one(recipe, tmp_path, monkeypatch):
     assert torch.load(runs[1] / "encoder.pt")["done"] == 25
     resumed = pipeline.learn_encoder(debates, recipe, runs[1])
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict())
+
+
+def test_the_checkpoints_folder_is_the_same_in_every_process(data):
+    script = f"""import datetime, hashlib, pathlib
+from debatewatch.core.corpora import elecdeb, elecdeb_labels, taught
+archive = elecdeb.Archive(pathlib.Path({str(data)!r}))
+debate = taught.taught_debate(elecdeb_labels.load_debate(archive, datetime.date(1960, 9, 26)))
+print(hashlib.sha256(repr(debate).encode()).hexdigest())"""
+    command = [sys.executable, "-c", script]
+    seeded = (os.environ | {"PYTHONHASHSEED": seed} for seed in "123")
+    assert len({subprocess.check_output(command, env=variables) for variables in seeded}) == 1
 
 
 def test_balancing_evens_out_the_parties_rates():
