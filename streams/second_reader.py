@@ -11,6 +11,8 @@ import logging
 from collections.abc import AsyncIterator
 from typing import Any, NamedTuple
 
+from anyio.from_thread import start_blocking_portal
+
 from debatewatch.core.records import CONTEXT_SENTENCES, SecondReading, Sentence
 from debatewatch.core.second_reader.case import REACH, Case
 from debatewatch.core.second_reader.reader import AT_ONCE, SecondReader
@@ -78,11 +80,15 @@ async def _follow(
     freed = asyncio.Event()
     reader.usage.calls += _already_read(database, debate)
 
+    async def ask(case: Case) -> SecondReading | None:
+        # On a loop of its own, so that setting up a connection holds up no sentence.
+        return await asyncio.wrap_future(portal.start_task_soon(reader.read, case))
+
     async def read(flags: Any) -> None:
         async for flag in flags:
             with supervisor.reporting():
                 case = await asyncio.to_thread(_case, database, debate, flag.seq)
-                if case and (reading := await reader.read(case)):
+                if case and (reading := await ask(case)):
                     await asyncio.to_thread(_save, database, debate, flag, reading)
             in_flight.remove(flag)
             freed.set()
@@ -106,8 +112,10 @@ async def _follow(
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(freed.wait(), _POLL_SECONDS)
 
-    async with running(app, [app.agent(inbox, name="second_reader", concurrency=AT_ONCE)(read)]):
-        await supervisor.guard(feed())
+    agent = app.agent(inbox, name="second_reader", concurrency=AT_ONCE)(read)
+    with start_blocking_portal() as portal:
+        async with running(app, [agent]):
+            await supervisor.guard(feed())
     reader.report(len(_unread(database, debate)))
 
 

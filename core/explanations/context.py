@@ -22,6 +22,7 @@ class Line(NamedTuple):
     source: Source
     seq: int
     text: str
+    related: bool = False
 
 
 def _within(words: int, source: Source, sentences: Iterable[Sentence]) -> list[Line]:
@@ -74,7 +75,8 @@ def lines_of(window: Window, kind: FallacyType, relations: Sequence[Relation] = 
         if unanswered and window.replied < _OPENING_SENTENCES:
             lines += _within(35, "question", asked)
     flagged = Line("sentence", window.sentence.seq, window.sentence.text)
-    return [*sorted(lines, key=lambda line: line.seq), flagged]
+    lines.sort(key=lambda line: line.seq)
+    return [*(line._replace(related=line.seq in related) for line in lines), flagged]
 
 
 def lines_in(argument: str) -> list[Line]:

@@ -12,8 +12,9 @@ from debatewatch.core.models.heads import Floats
 from debatewatch.core.records import FallacyType
 
 _LONGEST_QUOTE_WORDS = 60
-# A slot is filled when the model gives its line at least this chance.
-_SURE = 0.5
+# A slot is filled when the model gives its line at least this chance. Less will do for a line that
+# the detector has related to the flag.
+_SURE, _SURE_IF_RELATED = 0.5, 0.15
 _OTHERS: dict[str, Source] = {"question": "question", "charge": "opponent"}
 
 
@@ -43,7 +44,8 @@ def _likeliest(
     together = (lines[None] == lines[:, None]) | asked
     scores = np.where(np.triu(together), first[:, None] + last[None], -np.inf)
     opening, closing = (words[n] for n in divmod(int(scores.argmax()), len(words)))
-    if not needed and np.exp(first[(lines == opening.line) | asked]).sum() < _SURE:
+    least = _SURE_IF_RELATED if passage.lines[opening.line].related else _SURE
+    if not needed and np.exp(first[(lines == opening.line) | asked]).sum() < least:
         return None
     return fair_quote(passage, (opening.line, closing.line), opening.start, closing.end)
 

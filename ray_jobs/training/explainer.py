@@ -29,8 +29,8 @@ _UNJUDGED = -100
 
 
 class ExplainerRecipe(Adaptation):
-    epochs: int = Field(default=3, ge=1)
-    learning_rate: float = 8e-4
+    epochs: int = Field(default=2, ge=1)
+    learning_rate: float = 1e-3
     batch_size: int = 16
     max_tokens: int = 192
     most_layers: int | None = 10

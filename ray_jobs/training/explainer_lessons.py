@@ -98,10 +98,10 @@ def training_lessons(archive: Archive) -> list[Lesson]:
         typed += rng.sample(alike, min(len(alike), _TYPED_FLAGS))
     typed += [(text, None) for text in _plain_sentences(archive)]
     return [
-        # It is scored against this annotator.
-        *logic_lessons(2 * first, 1),
+        # These are few and short, so an epoch sees them more than once.
+        *logic_lessons(3 * first, 1),
         *logic_lessons(second, 2),
-        *logic_lessons(ours, 3),
+        *logic_lessons(2 * ours, 3),
         *map(phrase_lesson, flags),
         *(type_lesson(*each) for each in typed),
     ]
