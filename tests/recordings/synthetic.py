@@ -112,8 +112,8 @@ def spoken(script, path, seconds=None):
 
 def _words(sentences):
     for sentence in sentences:
-        for place, word in enumerate(re.findall(r"[\w']+", sentence["text"].lower())):
-            yield word, sentence["speaker"], None if place else sentence["start"]
+        for word in re.findall(r"[\w']+", sentence["text"].lower()):
+            yield word, sentence["speaker"], sentence["start"]
 
 
 def scores(sentences, recording):
@@ -136,14 +136,15 @@ def scores(sentences, recording):
         ]
     )
     right = shared[scipy.optimize.linear_sum_assignment(shared, maximize=True)].sum()
-    starts = [start for *_, start in truth if start is not None]
-    found = np.array([each.start for each in sentences])
+    # For each true start, that of the sentence which holds its first word that was heard right.
+    found = {true[2]: given[2] for true, given in reversed(pairs)}
+    starts = {start for *_, start in truth}
     return {
         "voices": len(labels),
         "words heard": len(pairs) / len(truth),
         "right voice": right / len(truth),
         "wrong voice": (shared.sum() - right) / len(truth),
-        "starts within a second": np.mean([np.abs(found - at).min() <= 1 for at in starts]),
+        "starts within a second": np.mean([abs(found.get(at, np.inf) - at) <= 1 for at in starts]),
     }
 
 

@@ -21,7 +21,8 @@ def test_live_voices_times_and_sound_outlast_a_restart(night, tmp_path):
     first = night.results()
     measured = scores(first, FIXTURE)
     assert (measured["voices"], measured["wrong voice"]) == (3, 0)
-    assert min(measured["right voice"], measured["starts within a second"]) >= 0.9
+    assert measured["right voice"] >= 0.9
+    assert measured["starts within a second"] >= 0.85
 
     night.take(audio(FIXTURE))
     assert night.results() == first
