@@ -15,6 +15,7 @@ _LEAD_UP_SENTENCES = 2
 _WHOLE_WORDS = 70
 # By then a speaker has left the question behind.
 _LONGEST_ANSWER = 40
+_WORD = re.compile(r"\w+")
 _THIRD_PERSON = re.compile(r"\b(s?he|him)\b", re.IGNORECASE)
 _FULL_NAME = re.compile(r"(?<=\w )[A-Z][a-z]+ [A-Z][a-z]")
 
@@ -35,13 +36,17 @@ def build_query(window: Window, relations: Sequence[Relation], form: QueryForm =
 
 @dataclass(frozen=True)
 class Claim:
-    """A sentence as a whole question: `lead_up` is what its "it" and "that plan" refer to."""
+    """A sentence as a whole question: `lead_up` is what its "it" and "that plan" refer to.
+
+    `speaker` is a surname, and `cast` has each word of the debaters' names, in lower case.
+    """
 
     text: str
     speaker: str = ""
     lead_up: tuple[str, ...] = ()
     topic: str = ""
     checkable: float | None = None
+    cast: frozenset[str] = frozenset()
 
     @property
     def attributed(self) -> str:
@@ -56,9 +61,14 @@ class Claim:
         leading = " ".join(self.lead_up).split()[-room:] if room > 0 else []
         return " ".join([*leading, *words])
 
+    def unnamed(self, text: str) -> str:
+        """Without the debaters' names, which it shares with all that is written about them."""
+        return _WORD.sub(lambda word: "" if word[0].lower() in self.cast else word[0], text)
 
-def _named(sentence: Sentence) -> str:
-    return sentence.name or (sentence.speaker or "").title()
+
+def _surname(sentence: Sentence) -> str:
+    """A full name would make a short claim look like any other of that person's."""
+    return (sentence.name or (sentence.speaker or "").title()).rpartition(" ")[2]
 
 
 def _resolved(window: Window) -> str:
@@ -67,7 +77,7 @@ def _resolved(window: Window) -> str:
     nearby = (each.text for each in (*window.earlier[-1:], window.sentence))
     if not window.opponents or any(map(_FULL_NAME.search, nearby)):
         return text
-    opponent = _named(window.opponents[-1])
+    opponent = _surname(window.opponents[-1])
     return _THIRD_PERSON.sub(lambda pronoun: opponent or pronoun[0], text, count=1)
 
 
@@ -75,10 +85,12 @@ def whole_claim(window: Window, relations: Sequence[Relation], checkable: float 
     related = {seq for each in relations[:_MOST_RELATED] for seq in (each.source, each.target)}
     leading = related | {each.seq for each in window.earlier[-_LEAD_UP_SENTENCES:]}
     question = window.question if window.replied < _LONGEST_ANSWER else ()
+    names = {each.name or each.speaker or "" for each in (*window.context, window.sentence)}
     return Claim(
         text=_resolved(window),
-        speaker=_named(window.sentence),
+        speaker=_surname(window.sentence),
         lead_up=tuple(each.text for each in window.context if each.seq in leading),
         topic=" ".join(each.text for each in question),
         checkable=checkable,
+        cast=frozenset(_WORD.findall(" ".join(names).lower())),
     )

@@ -5,11 +5,10 @@ import datetime
 import numpy as np
 
 from debatewatch.core.queries import Claim
-from debatewatch.kb.claim_encoder import encode, meanings
+from debatewatch.kb.claim_encoder import encode
 from debatewatch.kb.embedders import Embedder
 from debatewatch.kb.overlap import figures_in, kindred_names, overlap
 from debatewatch.kb.ranker import Candidates, Features
-from debatewatch.kb.rerankers import reranker
 from debatewatch.kb.search import Index, distinct, fuse
 
 SHORTLIST = 24
@@ -26,7 +25,8 @@ def shortlisted(
         return before and datetime.date.fromordinal(max(1, before.toordinal() - days))
 
     depth, lately, in_memory = limit // 2, since(_LATELY), since(_IN_MEMORY)
-    legs = [(claim.text, lately), (claim.text, in_memory), (claim.text, None)]
+    # The news of what "we" did names the speaker.
+    legs = [(f"{claim.speaker} {claim.text}", lately), (claim.text, in_memory), (claim.text, None)]
     legs.append((claim.whole, in_memory))
     if figures := figures_in(claim.text):
         # In a long sentence the other words would outvote the figure.
@@ -42,21 +42,21 @@ def shortlisted(
         return Candidates([], {})
 
     passages = [passage for passage, _ in hits]
-    texts = [each.titled_text for each in passages]
     features: Features = overlap(claim, passages, before)
-    features["quick_reading"] = np.array(reranker("fast").logits(claim.text, texts))
     features["fused"] = np.array([score for _, score in hits])
     features |= {kind: np.array([each.kind == kind for each in passages], float) for kind in _KINDS}
     features["statistic_age"] = features["statistic"] * features["age"]
-    surname = claim.speaker.split()[-1:]
-    own = [any(name in each.title for name in surname) for each in passages]
-    features["own_speech"] = features["speech"] * own
+    named = [bool(claim.speaker) and claim.speaker in each.titled_text for each in passages]
+    features["speaker_named"] = np.array(named, float)
     return Candidates(passages, features)
 
 
 def closely_read(claim: Claim, candidates: Candidates) -> Candidates:
-    """Adds what only the slow models can say."""
-    texts = [each.titled_text for each in candidates.passages]
-    vectors = np.array([encode(t) for t in texts])
-    read = {name: vectors @ vector for name, vector in meanings(claim).items()}
+    """Adds what only the slow encoder can say."""
+    vectors = np.array([encode(each.titled_text) for each in candidates.passages])
+    # Not as attributed: the name of someone in office is in half the news.
+    read = {
+        "substance": vectors @ encode(claim.unnamed(claim.text)),
+        "whole_meaning": vectors @ encode(claim.whole),
+    }
     return Candidates(candidates.passages, candidates.features | read)

@@ -15,7 +15,6 @@ from debatewatch.core.folders import cache_folder, fingerprint
 from debatewatch.core.models.graph import CORES, CompiledGraph
 from debatewatch.core.models.heads import Floats
 from debatewatch.core.progress import progress_bar
-from debatewatch.core.queries import Claim
 from debatewatch.kb.embedders import WEIGHTS
 
 log = logging.getLogger(__name__)
@@ -34,11 +33,6 @@ def encode(text: str) -> Floats:
     mean = _graph()(f"query: {text}").mean(axis=0)
     vector: Floats = mean / np.linalg.norm(mean)
     return vector
-
-
-def meanings(claim: Claim) -> dict[str, Floats]:
-    """Each is the name of a feature, which is a passage's likeness to that vector."""
-    return {"meaning": encode(claim.attributed), "whole_meaning": encode(claim.whole)}
 
 
 def stored_vectors(texts: Sequence[str]) -> Floats:

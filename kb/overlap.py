@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import logit
 
 from debatewatch.core.queries import Claim
 from debatewatch.kb.documents import Passage
@@ -22,7 +21,6 @@ _KINDRED, _MOST_KINDRED = 0.7, 3
 _YEAR = re.compile(r"(19|20)\d\d")
 # A search with no date has no recent past, and all passages count as this many days old.
 _UNKNOWN_AGE = 365
-_UNKNOWN_CHECKABLE = 0.5
 
 
 def figures_in(text: str) -> set[str]:
@@ -37,11 +35,6 @@ def log_age(days: Values, before: datetime.date | None) -> Values:
     """Days are ordinals. An undated passage is timeless rather than ancient."""
     ages = np.where(days > 0, before.toordinal() - days, _UNKNOWN_AGE) if before else _UNKNOWN_AGE
     return np.log(ages + np.full(len(days), 10.0))
-
-
-def log_odds_checkable(claim: Claim) -> float:
-    chance = _UNKNOWN_CHECKABLE if claim.checkable is None else claim.checkable
-    return float(logit(np.clip(chance, 0.01, 0.99)))
 
 
 class _Vocabulary:
@@ -79,7 +72,8 @@ def kindred_names(text: str) -> list[str]:
 
 def overlap(claim: Claim, passages: Sequence[Passage], before: datetime.date | None) -> Features:
     tokens = _vocabulary().tokens
-    (said, said_weights), (whole, whole_weights) = tokens(claim.text), tokens(claim.whole)
+    said, said_weights = tokens(claim.text)
+    whole, whole_weights = tokens(claim.unnamed(claim.whole))
     topic, topic_weights = tokens(claim.topic or claim.whole)
     asked = np.concatenate([said, whole, topic])
     ends = len(said), len(said) + len(whole)
@@ -92,21 +86,22 @@ def overlap(claim: Claim, passages: Sequence[Passage], before: datetime.date | N
         alike = asked @ written.T
         to_said, to_whole, to_topic = np.split(alike.max(axis=1), ends)
         named = sum(name in text for name in names)
+        shared = min(len((figures - years) & figures_in(passage.text)), 2)
         return {
             "claim_covered": to_said @ said_weights,
             "whole_covered": to_whole @ whole_weights,
             "topic_covered": to_topic @ topic_weights,
             "passage_covered": alike[: ends[1]].max(axis=0) @ weights,
-            "figures_shared": min(len((figures - years) & figures_in(passage.text)), 2),
+            "figures_shared": shared,
+            # A figure alone is most often a coincidence.
+            "figure_and_name": shared > 0 and named > 0,
             "year_shared": any(year in passage.date or year in text for year in years),
-            "names_shared": min(named, 3),
             "names_missing": min(len(names) - named, 3),
-            "length": np.log(len(written)),
+            "length": np.log1p(len(passage.text.split())),
         }
 
     rows = list(map(compare, passages))
     return {name: np.array([row[name] for row in rows], float) for name in rows[0]} | {
         "age": log_age(np.array([each.day for each in passages], float), before),
         "claim_length": np.full(len(rows), np.log(len(said))),
-        "checkable": np.full(len(rows), log_odds_checkable(claim)),
     }

@@ -33,9 +33,8 @@ class Candidates:
         features = {name: values[kept] for name, values in self.features.items()}
         return Candidates([self.passages[row] for row in kept], features)
 
-    def best(self, scores: Values, limit: int, floor: float = -np.inf) -> "Candidates":
-        order = np.argsort(-scores, kind="stable")[:limit]
-        return self.rows(row for row in order if scores[row] >= floor)
+    def best(self, scores: Values, limit: int) -> "Candidates":
+        return self.rows(np.argsort(-scores, kind="stable")[:limit])
 
 
 class Linear(Record):
@@ -49,7 +48,8 @@ class Linear(Record):
 
 
 def with_standing(features: Features, order: Linear) -> Features:
-    return features | {"standing": order(features)}
+    standing = order(features)
+    return features | {"standing": standing, "behind_the_best": standing.max() - standing}
 
 
 class Ranker(Manifest):

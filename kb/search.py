@@ -116,11 +116,9 @@ class KnowledgeBase:
     def _embedder(self) -> Embedder:
         return load_embedder(self._embedder_name)
 
-    def search(
-        self, query: str, *, before: datetime.date | None, effort: Effort = "deep"
-    ) -> list[Evidence]:
+    def search(self, query: str, *, before: datetime.date | None) -> list[Evidence]:
         """The best five passages dated before that day. `None` turns the date filter off."""
-        hits = self.ranked(query, before, CASCADES[effort])
+        hits = self.ranked(query, before, CASCADES["deep"])
         return [passage.as_evidence(score) for passage, score in hits]
 
     def _similar(self, query: str, before: datetime.date | None, limit: int) -> list[Hit]:
@@ -145,7 +143,7 @@ class KnowledgeBase:
         return [(passage, float(expit(logit))) for passage, logit in hits[:TOP_K]]
 
     def warm_up(self) -> None:
-        """Prepares for many searches now, so that the first sentence does not wait."""
+        """Prepares for many searches now, which makes each of them quicker."""
         if self._strategy != "bm25":
             self.index.warm_up()
             self._embedder.embed([""])

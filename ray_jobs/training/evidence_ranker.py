@@ -17,7 +17,6 @@ from debatewatch.core.corpora.checked_events import CheckedEvents, Pair
 from debatewatch.core.corpora.editor_labels import LABELS
 from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.folders import publishing
-from debatewatch.core.models.detector import Detector
 from debatewatch.core.progress import progress_bar
 from debatewatch.core.queries import Claim, whole_claim
 from debatewatch.core.records import Window
@@ -38,10 +37,11 @@ log = logging.getLogger(__name__)
 LABEL_FILE = LABELS / "evidence.tsv"
 _ORDER = """meaning whole_meaning age same_claimant length claim_covered passage_covered
     topic_covered figures_shared""".split()
-_CHECK_ODDS = "standing checkable claim_length".split()
-_SCREEN = """quick_reading claim_covered whole_covered passage_covered figures_shared year_shared
-    names_missing age length statistic news speech own_speech statistic_age""".split()
-_BACKGROUND_ODDS = [*_SCREEN, "meaning", "whole_meaning", "checkable"]
+_CHECK_ODDS = "standing behind_the_best crowd words whole_words claim_length".split()
+_SCREEN = """fused claim_covered whole_covered passage_covered figure_and_name year_shared
+    names_missing age length statistic news speech speaker_named statistic_age""".split()
+_BACKGROUND_ODDS = """substance whole_meaning fused whole_covered figure_and_name year_shared
+    names_missing age length statistic news speech statistic_age""".split()
 _FOLDS = 6
 _PENALTY = 2.0
 # Some links are wrong, or cannot be told from the sentence. This bounds how hard they pull.
@@ -55,10 +55,11 @@ class Linked(NamedTuple):
 
 
 class Judged(NamedTuple):
-    """One passage for one sentence."""
+    """One passage for one sentence: it has that `row` of the features."""
 
     event: str
     features: Features
+    row: int
     helps: bool
 
 
@@ -95,7 +96,7 @@ def fit_order(linked: Iterable[Linked]) -> Linear:
 
 
 def fit_odds(judged: Sequence[Judged], names: Sequence[str]) -> Linear:
-    table = np.array([[each.features[name][0] for name in names] for each in judged])
+    table = np.array([[each.features[name][each.row] for name in names] for each in judged])
     centre, spread = table.mean(axis=0), table.std(axis=0)
     spread[spread < 1e-9] = 1
     helps = [each.helps for each in judged]
@@ -136,25 +137,26 @@ def cross_validate(
         scorers = {"checks": ranker.odds_of_checks, "others": ranker.background_odds}
         for (name, odds), judged in zip(scorers.items(), (checks, others), strict=True):
             unseen = (each for each in judged if each.event in held)
-            chances[name] += [(each.helps, expit(odds(each.features)[0])) for each in unseen]
+            chances[name] += [(each.helps, expit(odds(each.features)[each.row])) for each in unseen]
     figures = {name: each["value"] for name, each in ranking_figures(ranks).items()}
     for name, outcomes in chances.items():
         figures[f"calibration_error_of_{name}"] = calibration_error(*np.array(outcomes).T)
     return figures
 
 
+def _claim_in(window: Window) -> Claim:
+    """Without a detector's relations, so that the ranker suits any detector."""
+    return whole_claim(window, (), None)
+
+
 def gather(
-    events: CheckedEvents, detector: Detector, finder: EvidenceFinder, labels: Path = LABEL_FILE
+    events: CheckedEvents, finder: EvidenceFinder, labels: Path = LABEL_FILE
 ) -> tuple[list[Linked], list[Judged], list[Judged]]:
     """Runs the monitor's own search, and keeps the labels of the passages that it meets."""
 
-    def claim_in(window: Window) -> Claim:
-        result = detector.detect(window)
-        return whole_claim(window, result.relations, result.checkable)
-
     require_gold((pair for pair, _ in events.pairs), finder)
     linked = [
-        Linked(pair, finder.check_candidates(claim_in(window), window.date))
+        Linked(pair, finder.check_candidates(_claim_in(window), window.date))
         for pair, window in progress_bar(events.pairs, "Searching for the pairs")
     ]
     with labels.open(encoding="utf-8") as file:
@@ -168,12 +170,14 @@ def gather(
     for (event, line, kind), helps in progress_bar(by_sentence.items(), "Searching for the labels"):
         if window := events.spoken.get((event, line)):
             search = finder.check_candidates if kind == "check" else finder.background_candidates
-            found = search(claim := claim_in(window), window.date)
-            for row, digest in enumerate(map(passage_digest, found.passages)):
-                if digest in helps:
-                    one = found.rows([row])
-                    one = one if kind == "check" else closely_read(claim, one)
-                    judged[kind].append(Judged(event, one.features, helps[digest]))
+            found = search(claim := _claim_in(window), window.date)
+            rows = [row for row, each in enumerate(found.passages) if passage_digest(each) in helps]
+            if rows and kind == "other":
+                found, rows = closely_read(claim, found.rows(rows)), list(range(len(rows)))
+            judged[kind] += [
+                Judged(event, found.features, row, helps[passage_digest(found.passages[row])])
+                for row in rows
+            ]
     if (fewest := min(map(len, judged.values()))) < _FEWEST_LABELS:
         raise DebatewatchError(
             f"The search met only {fewest} labelled passages of one kind. The knowledge base must "
@@ -182,10 +186,8 @@ def gather(
     return linked, judged["check"], judged["other"]
 
 
-def train_ranker(
-    events: CheckedEvents, detector: Detector, finder: EvidenceFinder, output: Path
-) -> None:
-    examples = gather(events, detector, finder)
+def train_ranker(events: CheckedEvents, finder: EvidenceFinder, output: Path) -> None:
+    examples = gather(events, finder)
     log.info("Learning from %d pairs, and %d and %d labels", *map(len, examples))
     for name, value in cross_validate(*examples).items():
         log.info("Cross-validated %s: %.3f", name.replace("_", " "), value)

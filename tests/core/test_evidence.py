@@ -76,9 +76,10 @@ def test_a_claim_has_its_speaker_its_opponent_its_related_sentence_and_the_quest
         ("Jane Roe", "And he doubled them."),
     )
     claim = whole_claim(window, [Relation(source=8, target=2, label="support", probability=1)], 1)
-    assert claim.attributed == "Jane Roe says And John Doe doubled them."
-    assert claim.whole == "Point 0. Point 4. Point 5. And John Doe doubled them."
+    assert claim.attributed == "Roe says And Doe doubled them."
+    assert claim.whole == "Point 0. Point 4. Point 5. And Doe doubled them."
     assert claim.topic == question
+    assert claim.unnamed("Doe's doers met JANE").split() == ["'s", "doers", "met"]
 
 
 def test_a_pronoun_is_left_to_someone_who_was_just_named():

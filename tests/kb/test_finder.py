@@ -20,7 +20,7 @@ BRIDGE = "The harbor bridge cost taxpayers $400 million more than was promised."
 JOBLESS = "Unemployment hit 11.3 percent this summer, the highest since the war."
 
 
-def claim(text, speaker="Jane Roe", **more):
+def claim(text, speaker="Roe", **more):
     return Claim(text, speaker, checkable=0.9, **more)
 
 

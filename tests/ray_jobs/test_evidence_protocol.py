@@ -91,7 +91,7 @@ def test_bad_pairs_are_named(analysis, finder, tmp_path, pairs, message):
         evaluate_evidence(load_checked_events(None, written(tmp_path, pairs)), analysis, finder)
 
 
-def test_the_ranker_learns_from_links_and_labels(analysis, finder, tmp_path, monkeypatch):
+def test_the_ranker_learns_from_links_and_labels(finder, tmp_path, monkeypatch):
     events = load_checked_events(None, written(tmp_path))
     rows = ["event\tline\tkind\tpassage\thelps"]
     for passage, _ in finder.index.nearest(np.ones(256, np.float32), None, 9):
@@ -101,13 +101,15 @@ def test_the_ranker_learns_from_links_and_labels(analysis, finder, tmp_path, mon
             rows.append(f"20201001_town\t{line}\t{kind}\t{digest}\t{passage.id in helping:d}")
     (labels := tmp_path / "labels.tsv").write_text("\n".join(rows))
     with pytest.raises(DebatewatchError, match="met only 2 labelled passages"):
-        evidence_ranker.gather(events, analysis.detector, finder, labels)
+        evidence_ranker.gather(events, finder, labels)
 
     monkeypatch.setattr(evidence_ranker, "_FEWEST_LABELS", 2)
-    linked, checks, others = evidence_ranker.gather(events, analysis.detector, finder, labels)
+    linked, checks, others = evidence_ranker.gather(events, finder, labels)
     ranker = evidence_ranker.fit_ranker(linked, checks, others)
     for odds, judged in ((ranker.odds_of_checks, checks), (ranker.background_odds, others)):
-        assert [expit(odds(each.features)[0]) > 0.5 for each in judged] == [e.helps for e in judged]
+        assert [expit(odds(each.features)[each.row]) > 0.5 for each in judged] == [
+            e.helps for e in judged
+        ]
     for (_, learned), (_, shipped) in zip(ranker, shipped_ranker(), strict=True):
         assert learned == shipped or learned.weights.keys() == shipped.weights.keys()
 
