@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from debatewatch.core.models.heads import Floats
+from debatewatch.core.models.neutral_text import STAND_IN, neutral_text
 from debatewatch.core.records import (
     ASKING_ROLES,
     CONTEXT_SENTENCES,
@@ -42,8 +43,11 @@ _COMMON = frozenset(
 
 
 @functools.lru_cache(4096)
-def _content(text: str) -> frozenset[str]:
-    return frozenset(word[:5] for word in re.findall(r"\w{4,}", text.lower())) - _COMMON
+def _wording(text: str) -> tuple[frozenset[str], float]:
+    """Its content words and its length, with names masked as they are for the encoder."""
+    text = neutral_text(text)
+    stems = frozenset(word[:5] for word in re.findall(r"\w{4,}", text.lower()))
+    return stems - _COMMON - {STAND_IN.lower()}, math.log1p(text.count(" ")) / 2
 
 
 def slots_of(window: Window) -> list[Sentence]:
@@ -57,8 +61,9 @@ def traits_of(window: Window, slots: Sequence[Sentence]) -> Floats:
     """For each slot: who said it and when, and the words that it shares. Never who they are."""
     current = window.sentence
     asked = {each.seq for each in window.question}
-    words = _content(current.text)
-    topic = frozenset().union(*(_content(each.text) for each in window.question))
+    wordings = [_wording(each.text) for each in slots]
+    words = wordings[0][0]
+    topic = frozenset().union(*(_wording(each.text)[0] for each in window.question))
     changes = (each.seq for each in reversed(window.earlier) if each.speaker != current.speaker)
     turn_after = next(changes, current.seq - CONTEXT_SENTENCES - 1)
     traits = np.zeros((SLOTS, TRAITS), np.float32)
@@ -73,11 +78,11 @@ def traits_of(window: Window, slots: Sequence[Sentence]) -> Floats:
             each.role in ASKING_ROLES,
             each.text.endswith("?"),
             math.log1p(current.seq - each.seq) / 2,
-            math.log1p(each.text.count(" ")) / 2,
-            math.log1p(len(words & _content(each.text))),
-            math.log1p(len(topic & _content(each.text))),
+            length,
+            math.log1p(len(words & content)),
+            math.log1p(len(topic & content)),
         )
-        for each in slots
+        for each, (content, length) in zip(slots, wordings, strict=True)
     ]
     distances = [min(current.seq - each.seq, CONTEXT_SENTENCES + 1) for each in slots]
     traits[range(len(slots)), np.add(distances, _OWN_TRAITS)] = 1

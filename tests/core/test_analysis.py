@@ -47,7 +47,7 @@ def test_an_insult_is_flagged_and_a_plain_fact_is_not(analysis):
 def test_swapping_names_and_parties_moves_no_score(analysis):
     (one,) = analysis.run(spoken("Donald Trump and the Republicans have wrecked this country."))
     (other,) = analysis.run(spoken("Joe Biden and the Democrats have wrecked this country."))
-    assert one.probability == other.probability
+    assert (one.probability, one.priority) == (other.probability, other.priority)
 
 
 def test_int8_stays_close_to_full_precision(analysis):

@@ -86,6 +86,7 @@ def test_a_trained_model_compiles_faithfully_and_is_scored(
     assert (rows[0]["sentences"], rows[0]["fallacious"]) == (490, 45)
     assert 0 < rows[3]["relation_f1"]["value"] < 1
     changed = {row["variant"]: row["flags_changed"] for row in rows if "variant" in row}
+    assert changed["names swapped"] == 0
     assert changed["capitals"] == changed["lower case"]
     groups = ["Republicans' share", "Democratic", "Republican", "1960s"]
     assert [row["group"] for row in rows if "group" in row] == groups
