@@ -53,7 +53,7 @@ def _case(database: Database, debate: str, seq: int) -> Case | None:
         WHERE debate = ?1 AND seq BETWEEN ?2 - ?3 AND ?2 - 1 ORDER BY seq"""
     earlier = [Sentence(**dict(row)) for row in database.query(sql, debate, seq, REACH)]
     flag = get_result(database, debate, seq)
-    return flag and Case(flag, get_debate(database, debate).date, earlier)
+    return Case(flag, get_debate(database, debate).date, earlier) if flag else None
 
 
 @patiently

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
+from debatewatch.core.explanations.phrases import whole_phrase
 from debatewatch.core.records import FallacyType, Fragment, Relation, Sentence, Window
 from debatewatch.core.transcripts.segmenter import segment
 
@@ -16,6 +17,7 @@ _ABOUT_SOMEONE = re.compile(
     r"|minister|administration|mr)\b",
     re.IGNORECASE,
 )
+_POINTING = re.compile(r"\b(?:it|that|this|those|these|he|him|his|she|her|them|same)\b", re.I)
 
 
 class Line(NamedTuple):
@@ -57,11 +59,24 @@ def _own_turn(window: Window) -> list[Sentence]:
     return turn
 
 
+def _just_asked(window: Window) -> bool:
+    """Whether no opponent has spoken since the question."""
+    asked = window.question
+    return bool(asked) and all(each.seq < asked[-1].seq for each in window.opponents)
+
+
+def plain_question(window: Window) -> str | None:
+    """The question that this turn replies to, if it is short and makes sense alone."""
+    text = window.question[-1].text if _just_asked(window) else ""
+    plain = text.endswith("?") and 7 <= len(text.split()) <= 30 and not _POINTING.search(text)
+    return text[slice(*whole_phrase(text, 0, len(text)))] if plain else None
+
+
 def lines_of(window: Window, kind: FallacyType, relations: Sequence[Relation] = ()) -> list[Line]:
     """In the order spoken. A related sentence comes before a nearer one when room is short."""
     related = {seq for each in relations for seq in (each.source, each.target)}
     asked = window.question[::-1]
-    unanswered = bool(asked) and all(each.seq < asked[0].seq for each in window.opponents)
+    unanswered = _just_asked(window)
     if kind == "evasion":
         lines = _within(70, "question", asked)
     elif kind == "whataboutism":

@@ -13,7 +13,14 @@ from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.explanations.context import Line, lines_in
 from debatewatch.core.explanations.quotes import choose_phrases
 from debatewatch.core.explanations.spans import Passage, Word, choose_spans
-from debatewatch.core.explanations.templates import EFFECTS, PATTERNS, Effect, with_logic, worded
+from debatewatch.core.explanations.templates import (
+    EFFECTS,
+    PATTERNS,
+    Effect,
+    Phrase,
+    with_logic,
+    worded,
+)
 from debatewatch.core.formats import Manifest
 from debatewatch.core.models.graph import CompiledGraph
 from debatewatch.core.models.heads import ENCODER_FOLDER, HEADS_FILE, Floats, linear
@@ -87,15 +94,18 @@ class Explainer:
         chances = softmax(linear(self._heads, "types", states.mean(0)))
         return dict(zip(self._manifest.types, chances.tolist(), strict=False))
 
-    def quote(self, lines: Sequence[Line], kind: FallacyType) -> Explanation:
-        """The wording, with the phrases that it quotes as its slots."""
+    def quote(
+        self, lines: Sequence[Line], kind: FallacyType, asked: str | None = None
+    ) -> Explanation:
+        """The wording, with its quotes as slots. `asked` is the question, unless one is found."""
         passage, words, states = self._read(lines, phrases_heading(kind))
         if self._manifest.phrases:
             logits = self._columns("phrases", states)
         else:
             main = PATTERNS[kind].main
             logits = {main: self._columns("slots", states)[main]}
-        return worded(kind, choose_phrases(kind, passage, words, logits))
+        given = {"question": Phrase(asked, len(passage.text))} if asked else {}
+        return worded(kind, given | choose_phrases(kind, passage, words, logits))
 
     def logic(self, text: str, kind: FallacyType) -> tuple[Effect | None, dict[str, str]]:
         """For one of Flee the Flaw's four types, A's effect on C and the template's slots."""

@@ -2,8 +2,7 @@
 
 import re
 
-from debatewatch.core.explanations.spans import WORD
-
+WORD = re.compile(r"[$\w]+(?:['’.,-]\w+)*%?")
 _NEGATION = r"""not|no|never|nothing|nobody|none|neither|nor|nowhere|cannot|without|hardly|barely
 |scarcely|\w+n['’]t|(?:do|does|did|is|are|was|were|has|have|had|would|could|should|ca|wo|ai)nt
 |den(?:y|ies|ied)|refus\w+|reject\w*|doubt\w*|false(?:ly)?|untrue|wrong|myth|nonsense"""

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from debatewatch.core.explanations.context import Source
-from debatewatch.core.explanations.phrases import stands_alone, whole_phrase
-from debatewatch.core.explanations.spans import WORD, Passage, Word, end_chances
+from debatewatch.core.explanations.phrases import WORD, stands_alone, whole_phrase
+from debatewatch.core.explanations.spans import Passage, Word, end_chances
 from debatewatch.core.explanations.templates import PATTERNS, Phrase
 from debatewatch.core.models.heads import Floats
 from debatewatch.core.records import FallacyType
@@ -14,7 +14,7 @@ from debatewatch.core.records import FallacyType
 _LONGEST_QUOTE_WORDS = 60
 # A slot is filled when the model gives its line at least this chance. Less will do for a line that
 # the detector has related to the flag.
-_SURE, _SURE_IF_RELATED = 0.5, 0.15
+_SURE, _SURE_IF_RELATED = 0.5, 0.3
 _OTHERS: dict[str, Source] = {"question": "question", "charge": "opponent"}
 
 

@@ -9,10 +9,10 @@ from scipy.special import log_softmax
 from tokenizers import Encoding
 
 from debatewatch.core.explanations.context import Line, Source
+from debatewatch.core.explanations.phrases import WORD
 from debatewatch.core.models.heads import Floats
 
 LONGEST_SLOT_WORDS = 14
-WORD = re.compile(r"[$\w]+(?:['’.,-]\w+)*%?")
 _MARKERS: dict[Source, str] = {
     "question": "Asked:",
     "opponent": "Them:",

@@ -16,7 +16,8 @@ from debatewatch.core.corpora.elecdeb_labels import letters_and_digits, load_spl
 from debatewatch.core.corpora.slot_labels import LETTER, Marked, labelled_flags
 from debatewatch.core.explanations.context import Line
 from debatewatch.core.explanations.explainer import logic_heading, phrases_heading
-from debatewatch.core.explanations.spans import LONGEST_SLOT_WORDS, WORD
+from debatewatch.core.explanations.phrases import WORD
+from debatewatch.core.explanations.spans import LONGEST_SLOT_WORDS
 from debatewatch.core.explanations.templates import PATTERNS, Effect
 from debatewatch.core.records import FallacyType
 

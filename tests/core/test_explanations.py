@@ -123,6 +123,13 @@ def test_a_dodge_quotes_the_question_and_a_type_of_the_users_gets_nothing(analys
     assert explained(analysis, "gish_gallop", *turns) is None
 
 
+def test_late_in_a_reply_only_a_question_that_stands_alone_is_quoted(analysis):
+    reply = [*[("HALE", "Yes.")] * 5, ("HALE", "My rival is a fool.")]
+    plain, pointing = (f"Will you raise {what} in your first year?" for what in ("the toll", "it"))
+    assert explained(analysis, "ad_hominem", ("HOST", plain), *reply).slots["question"] == plain
+    assert "question" not in explained(analysis, "ad_hominem", ("HOST", pointing), *reply).slots
+
+
 @pytest.mark.parametrize("kind", FALLACY_TYPES)
 def test_another_speakers_words_are_never_given_as_this_ones(analysis, kind):
     other, own = "You took money from the oil firms for years.", "You are a fraud, and a coward."
