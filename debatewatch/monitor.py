@@ -66,7 +66,10 @@ class Monitor:
     def _load_evidence(self, version: str | None) -> "EvidenceSource":
         from debatewatch.kb.finder import open_evidence
 
-        return open_evidence(self.settings.location(), version, country=self.settings.country)
+        given = self.settings
+        return open_evidence(
+            given.location(), version, country=given.country, check_score=given.check_score
+        )
 
     def _load_knowledge(
         self, embedder: str | None, strategy: str

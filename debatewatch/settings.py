@@ -8,6 +8,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.evidence import CHECK_SCORE
 from debatewatch.streams.kafka.cluster import Cluster, ClusterOptions
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class Settings(BaseSettings):
     embedder: str = "static"
     evidence: bool = True
     country: str | None = None
+    check_score: float = Field(default=CHECK_SCORE, ge=0, le=1)
     token: SecretStr = SecretStr("")
     milvus: str | None = Field(default=None, pattern=r"^(https?|tcp)://")
     milvus_token: SecretStr = SecretStr("")

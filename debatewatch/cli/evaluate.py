@@ -94,7 +94,8 @@ def _evidence_rows(pairs: Path | None, events: Path | None, one_in: int) -> list
 
     monitor = Monitor.load()
     checked = load_checked_events(monitor.settings.data, pairs, events)
-    finder = open_finder(monitor.settings.location(), country=monitor.settings.country)
+    given = monitor.settings
+    finder = open_finder(given.location(), country=given.country, check_score=given.check_score)
     finder.warm_up()
     log.info("Evidence protocol, with %s. Intervals are 95%%.", finder.version)
     return evaluate_evidence(checked, Analysis(monitor.detector, finder), finder, one_in=one_in)

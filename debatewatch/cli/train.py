@@ -93,14 +93,12 @@ def _search(settings: "Settings", output: Path, **chosen: Any) -> str:
 
 def _ranker(settings: "Settings", output: Path, **chosen: Any) -> str:
     from debatewatch.core.corpora.checked_events import load_checked_events
-    from debatewatch.core.models.detector import Detector
     from debatewatch.kb.finder import open_finder
     from debatewatch.ray_jobs.training.evidence_ranker import train_ranker
 
     if chosen:
         raise click.UsageError(f"The ranker takes no --{min(chosen)}.")
-    events, detector = load_checked_events(settings.data), Detector(settings.live_model)
-    train_ranker(events, detector, open_finder(settings.location()), output)
+    train_ranker(load_checked_events(settings.data), open_finder(settings.location()), output)
     return "copy it over the package's kb/weights/ranker"
 
 
