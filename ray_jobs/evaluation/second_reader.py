@@ -19,7 +19,7 @@ _MEASURES = ("average_precision", "precision_at_20", "types_right")
 def _queued(result: Result) -> Result:
     """As the desk would rank it. A flag stays above every sentence that was not flagged."""
     reading = result.second_reading
-    rank = queue_score(result.priority, reading and reading.score) + result.flagged
+    rank = queue_score(result.priority, reading.score if reading else None) + result.flagged
     kind = (reading and reading.type) or result.type
     return result.model_copy(update={"priority": rank, "type": kind})
 
