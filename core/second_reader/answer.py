@@ -1,7 +1,7 @@
 """The schema of the second reader's answer, and the checks that it must pass."""
 
 import re
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -18,6 +18,8 @@ _QUOTED = re.compile(
     r"""["“«„]([^"”»“]+)(?:["”»“]|$)|(?<!\w)['‘]((?:[^'‘’]|(?<=\w)['’](?=\w))+)['’](?!\w)"""
 )
 _CLOSED = ConfigDict(json_schema_extra={"additionalProperties": False})
+# Without limits in the schema, a small model can repeat itself until the call times out.
+_Slot = Annotated[str, Field(json_schema_extra={"maxLength": 100})]
 
 
 class NonsenseError(DebatewatchError):
@@ -26,18 +28,18 @@ class NonsenseError(DebatewatchError):
 
 class _Slots(BaseModel):
     model_config = _CLOSED
-    A: str
-    C: str
-    A_part: str
-    C_part: str
-    X: str
+    A: _Slot
+    C: _Slot
+    A_part: _Slot
+    C_part: _Slot
+    X: _Slot
 
 
 # The reasons come first, so that the score is written with them in view.
 class _Answer(BaseModel):
     model_config = _CLOSED
-    explanation: str
-    passages: list[int]
+    explanation: str = Field(json_schema_extra={"maxLength": 450})
+    passages: list[int] = Field(json_schema_extra={"maxItems": 5})
     type: Literal[FallacyType, "none"]
     effect: Literal[Effect, "none"]
     slots: _Slots

@@ -86,6 +86,8 @@ def test_the_schema_is_one_that_strict_servers_take():
     for shape in (SCHEMA, *SCHEMA["$defs"].values()):
         assert shape["additionalProperties"] is False
         assert shape["required"] == list(shape["properties"])
+        for each in shape["properties"].values():
+            assert each.keys() & {"maxLength", "maxItems", "maximum", "enum", "$ref"}
 
 
 @given(st.text(max_size=20), st.sampled_from(['"}', "<|im_end|>", "[/INST]", "\\[INST]", "\n"]))
