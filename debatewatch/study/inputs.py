@@ -1,6 +1,7 @@
 """The debates in a folder or a table, each with a name of its own, and the user's own columns."""
 
 import collections
+import dataclasses
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,6 +12,7 @@ from debatewatch.core.errors import DebatewatchError
 from debatewatch.core.progress import progress_bar
 from debatewatch.core.transcripts.people import check_named
 from debatewatch.core.transcripts.reader import ENDINGS, Transcript, file_bytes, table_columns
+from debatewatch.core.transcripts.speakers import Roster
 from debatewatch.desk.study.sentence_table import STORED_COLUMNS
 from debatewatch.sources import Day, Source, open_debates, told_cast
 
@@ -94,6 +96,15 @@ def _in_folder(folder: Path, **reading: Any) -> list[tuple[str, Transcript]]:
     return found
 
 
+def _with_own_renames(debates: Sequence[Transcript]) -> Iterator[Transcript]:
+    """A correction meant for another debate is no slip, and should raise no doubt in this one."""
+    used = [set(filter(Roster(each.cast).find, each.cast.renames)) for each in debates]
+    anywhere = set().union(*used)
+    for debate, own in zip(debates, used, strict=True):
+        kept = {old: new for old, new in debate.cast.renames.items() if old not in anywhere - own}
+        yield dataclasses.replace(debate, cast=debate.cast.model_copy(update={"renames": kept}))
+
+
 def find_inputs(
     source: Source,
     output: Path | None,
@@ -114,9 +125,10 @@ def find_inputs(
     if id and len(found) > 1:
         raise DebatewatchError(f"{source} holds {len(found)} debates, and --id can name only one.")
     uses = collections.Counter(each.default_id for _, each in found)
+    debates = _with_own_renames([each for _, each in found])
     inputs = [
         Input(id or each.default_id + f" ({file})" * (uses[each.default_id] > 1), file, each)
-        for file, each in found
+        for (file, _), each in zip(found, debates, strict=True)
     ]
     return sorted(inputs, key=lambda each: each.transcript.date)
 

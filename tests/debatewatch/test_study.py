@@ -10,6 +10,7 @@ from debatewatch import DebatewatchError
 from debatewatch.cli import cli
 from debatewatch.core.analysis import Analysis
 from debatewatch.streams.store.database import Database
+from debatewatch.study.inputs import find_inputs
 from tests.support import store_debate
 
 HEADER = "Date,Speaker,Party,Type,Zip,Age,Text\n"
@@ -117,6 +118,14 @@ def test_every_fault_in_a_folder_is_told_at_once_and_nothing_is_overwritten(run,
     (folder / "empty.txt").unlink()
     dates = debatewatch.analyze_table(folder, date="2000-01-01").groupby("debate")["date"].first()
     assert dates.dt.year.tolist() == [2019, 2020, 2021, 2000]
+
+
+def test_a_correction_is_doubted_only_if_it_fits_no_debate(folder):
+    inputs = find_inputs(folder, None, data=None, speakers={"Poe": "Ann Poe", "Zed": "Al Zed"})
+    assert next(inputs[0].transcript.sentences()).name == "Ann Poe"
+    doubts = " ".join(str(doubt) for each in inputs for doubt in each.transcript.doubts)
+    assert "'Zed'" in doubts
+    assert "'Poe'" not in doubts
 
 
 @pytest.fixture
