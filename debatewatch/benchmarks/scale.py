@@ -28,7 +28,7 @@ def measure_scale(passages: int, scratch: Path) -> dict[str, float]:
         for batch in batches:
             vectors = rng.standard_normal((len(batch), _DIMENSIONS), np.float32)
             yield [
-                document.passage(document.text, 0, 1).model_dump() | {"vector": vector}
+                document.passages([document.text])[0].model_dump() | {"vector": vector}
                 for document, vector in zip(batch, vectors, strict=True)
             ]
 
