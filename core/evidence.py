@@ -15,7 +15,7 @@ Effort = Literal["quick", "thorough", "deep"]
 
 # The least score at which a fact check is shown, unless the user sets another.
 CHECK_SCORE = 0.3
-_GATE, _FLAG_GATE = 0.05, 0.02
+_GATE, _FLAG_GATE = 0.1, 0.05
 _RESTING_ON_FACTS = ("appeal_to_authority", "false_cause", "faulty_generalization", "straw_man")
 _SHORTEST_CLAIM = 5
 

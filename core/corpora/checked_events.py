@@ -37,6 +37,7 @@ class Pair(Line):
     gold: tuple[str, ...] = Field(min_length=1)
 
 
+Place = tuple[str, int | None]
 Row = TypeVar("Row", bound=Line)
 
 
@@ -45,7 +46,7 @@ class CheckedEvents:
     """`spoken` holds every sentence of the transcripts, by its event and line."""
 
     pairs: list[tuple[Pair, Window]]
-    spoken: dict[tuple[str, int | None], Window]
+    spoken: dict[Place, Window]
 
 
 def _rows(path: Path, kind: type[Row]) -> Iterator[Row]:
@@ -106,7 +107,8 @@ def load_checked_events(
     if not pairs:
         raise DebatewatchError(f"{pairs_file} holds no pairs.")
     dates = {each.event: each.event_date for each in pairs}
-    spoken, written = {}, {}
+    spoken: dict[Place, Window] = {}
+    written: dict[Place, str] = {}
     if events_file:
         events = more_itertools.map_reduce(_rows(events_file, Line), lambda each: each.event)
         for event, lines in events.items():
