@@ -34,7 +34,8 @@ def names_in(text: str) -> set[str]:
 def log_age(days: Values, before: datetime.date | None) -> Values:
     """Days are ordinals. An undated passage is timeless rather than ancient."""
     ages = np.where(days > 0, before.toordinal() - days, _UNKNOWN_AGE) if before else _UNKNOWN_AGE
-    return np.log(ages + np.full(len(days), 10.0))
+    logs: Values = np.log(ages + np.full(len(days), 10.0))
+    return logs
 
 
 class _Vocabulary:
@@ -58,7 +59,8 @@ class _Vocabulary:
             return [word]
         alike = np.einsum("ij,j->i", self._table, self._table[ids[0]]) / self._weights
         close = np.flatnonzero(alike > _KINDRED * self._weights[ids[0]])
-        return [word, *map(self._token, close[np.argsort(-alike[close])][:_MOST_KINDRED])]
+        closest = close[np.argsort(-alike[close])][:_MOST_KINDRED]
+        return [word, *filter(None, map(self._token, closest.tolist()))]
 
 
 _vocabulary = functools.cache(_Vocabulary)

@@ -160,7 +160,7 @@ def gather(
         for pair, window in progress_bar(events.pairs, "Searching for the pairs")
     ]
     with labels.open(encoding="utf-8") as file:
-        by_sentence = more_itertools.map_reduce(
+        by_sentence: dict[tuple[str, int, str], dict[str, bool]] = more_itertools.map_reduce(
             csv.DictReader(file, delimiter="\t"),
             lambda row: (row["event"], int(row["line"]), row["kind"]),
             lambda row: (row["passage"], row["helps"] == "1"),
@@ -187,8 +187,8 @@ def gather(
 
 
 def train_ranker(events: CheckedEvents, finder: EvidenceFinder, output: Path) -> None:
-    examples = gather(events, finder)
-    log.info("Learning from %d pairs, and %d and %d labels", *map(len, examples))
+    examples = linked, checks, others = gather(events, finder)
+    log.info("Learning from %d pairs, and %d and %d labels", len(linked), len(checks), len(others))
     for name, value in cross_validate(*examples).items():
         log.info("Cross-validated %s: %.3f", name.replace("_", " "), value)
     with publishing(output) as draft:
