@@ -9,7 +9,7 @@ import logging
 import os
 import shutil
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import safetensors.numpy
@@ -20,6 +20,9 @@ from debatewatch.core.formats import Manifest
 from debatewatch.core.models.heads import Floats
 from debatewatch.core.models.hub import HubModel
 from debatewatch.core.records import Record
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
 
 log = logging.getLogger(__name__)
 
@@ -57,9 +60,9 @@ def _merged_weights(folder: Path, base: HubModel) -> dict[str, Floats]:
     return weights
 
 
-def _compile(folder: Path, manifest: GraphManifest, output: Path, *, int8: bool) -> None:
+def filled_graph(folder: Path, manifest: GraphManifest) -> "ModelProto":
+    """The graph with the hub's weights in place, and its adapter merged in."""
     import onnx
-    from onnxruntime.quantization import quant_utils, quantize_dynamic
 
     weights = _merged_weights(folder, manifest.base)
     model = onnx.load(folder / GRAPH_FILE)
@@ -67,10 +70,21 @@ def _compile(folder: Path, manifest: GraphManifest, output: Path, *, int8: bool)
         if place := manifest.placements.get(initializer.name):
             tensor = weights[place.tensor].astype(np.float32, copy=False)
             initializer.raw_data = (tensor.T if place.transposed else tensor).tobytes()
-    del weights
+    return model
+
+
+def _compile(folder: Path, manifest: GraphManifest, output: Path, *, int8: bool) -> None:
+    import onnx
+    from onnxruntime.quantization import quant_utils, quantize_dynamic
+
+    from debatewatch.core.models.smoothing import SCALES_FILE, smooth
+
+    model = filled_graph(folder, manifest)
     if not int8:
         onnx.save(model, output)
         return
+    if (folder / SCALES_FILE).exists():
+        smooth(model, safetensors.numpy.load_file(folder / SCALES_FILE))
     # Unmarked, the quantizer logs advice through the root logger, which is the caller's to set up.
     quant_utils.add_pre_process_metadata(model)
     # Given the model itself, the quantizer would copy it to a temporary folder that nobody clears.

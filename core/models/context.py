@@ -42,7 +42,7 @@ _COMMON = frozenset(
 )
 
 
-@functools.lru_cache(4096)
+@functools.lru_cache(1 << 16)
 def _wording(text: str) -> tuple[frozenset[str], float]:
     """Its content words and its length, with names masked as they are for the encoder."""
     text = neutral_text(text)

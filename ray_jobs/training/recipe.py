@@ -48,7 +48,7 @@ class Recipe(Adaptation):
     # Of the sentences that nobody took for a fallacy, the encoder reads this share in each epoch.
     plain_share: float = 0.16
     context_layers: int = 2
-    context_epochs: int = Field(default=4, ge=1)
+    context_epochs: int = Field(default=3, ge=1)
     context_learning_rate: float = 1e-3
     context_batch_size: int = 128
     weights: dict[str, float] = _LOSS_WEIGHTS

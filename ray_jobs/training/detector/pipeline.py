@@ -11,6 +11,7 @@ from pathlib import Path
 
 import more_itertools
 import numpy as np
+import safetensors.numpy
 import torch
 
 from debatewatch.core.corpora import taught
@@ -18,11 +19,13 @@ from debatewatch.core.corpora.elecdeb import Archive, split_of
 from debatewatch.core.corpora.overlap import Overlap
 from debatewatch.core.corpora.taught import Labels, Taught
 from debatewatch.core.folders import publishing
+from debatewatch.core.models.compiler import GraphManifest, filled_graph
 from debatewatch.core.models.context import CONTEXT_FILE
 from debatewatch.core.models.detector import DetectorManifest, Network
 from debatewatch.core.models.graph import CORES, CompiledGraph
 from debatewatch.core.models.heads import ENCODER_FOLDER, Floats
 from debatewatch.core.models.neutral_text import neutral_text
+from debatewatch.core.models.smoothing import SCALES_FILE, measured_scales
 from debatewatch.core.progress import progress_bar
 from debatewatch.core.records import CORPUS_TYPES, FALLACY_TYPES
 from debatewatch.ray_jobs.training.detector import calibration
@@ -35,6 +38,7 @@ log = logging.getLogger(__name__)
 
 _USUAL_FLAGS_PER_HOUR = 20
 _BLOCK = 500
+_SCALE_SAMPLES = 100
 
 
 def _recent(archive: Archive, recipe: Recipe) -> list[Taught]:
@@ -77,9 +81,18 @@ def learn_encoder(debates: Sequence[Taught], recipe: Recipe, run: Path) -> Learn
     return model
 
 
+def _measure_scales(encoder: Path, debates: Sequence[Taught]) -> None:
+    texts = [neutral_text(each.text) for debate in debates for each in debate.sentences]
+    manifest = GraphManifest.load(encoder)
+    drawn = manifest.base.tokenizer().encode_batch(texts[:: 1 + len(texts) // _SCALE_SAMPLES])
+    samples = (each.ids[: manifest.max_tokens] for each in drawn)
+    scales = measured_scales(filled_graph(encoder, manifest), samples)
+    safetensors.numpy.save_file(scales, encoder / SCALES_FILE)
+
+
 def _vectors(texts: Sequence[str], encoder: Path, run: Path) -> dict[str, Floats]:
     """From the compiled encoder, so that the context network learns on what it will be given."""
-    compiled, vectors = CompiledGraph(encoder, threads=1), {}
+    compiled, vectors = CompiledGraph(encoder, threads=1), dict[str, Floats]()
 
     def block_of(number: int, block: list[str]) -> Floats:
         file, draft = run / f"vectors-{number}.npy", run / f"partial-{number}.npy"
@@ -123,6 +136,7 @@ def train(
 
     with publishing(output) as draft:
         model.save_encoder(draft / ENCODER_FOLDER)
+        _measure_scales(draft / ENCODER_FOLDER, debates)
         learn_context(model, debates, recipe, draft / ENCODER_FOLDER, run)
         model.context.export(draft / CONTEXT_FILE)
         network = Network(draft)
