@@ -77,7 +77,7 @@ def _compile(folder: Path, manifest: GraphManifest, output: Path, *, int8: bool)
     import onnx
     from onnxruntime.quantization import quant_utils, quantize_dynamic
 
-    from debatewatch.core.models.smoothing import SCALES_FILE, smooth
+    from debatewatch.core.models.activation_scales import SCALES_FILE, smooth
 
     model = filled_graph(folder, manifest)
     if not int8:

@@ -19,13 +19,13 @@ from debatewatch.core.corpora.elecdeb import Archive, split_of
 from debatewatch.core.corpora.overlap import Overlap
 from debatewatch.core.corpora.taught import Labels, Taught
 from debatewatch.core.folders import publishing
+from debatewatch.core.models.activation_scales import SCALES_FILE, measured_scales
 from debatewatch.core.models.compiler import GraphManifest, filled_graph
 from debatewatch.core.models.context import CONTEXT_FILE
 from debatewatch.core.models.detector import DetectorManifest, Network
 from debatewatch.core.models.graph import CORES, CompiledGraph
 from debatewatch.core.models.heads import ENCODER_FOLDER, Floats
 from debatewatch.core.models.neutral_text import neutral_text
-from debatewatch.core.models.smoothing import SCALES_FILE, measured_scales
 from debatewatch.core.progress import progress_bar
 from debatewatch.core.records import CORPUS_TYPES, FALLACY_TYPES
 from debatewatch.ray_jobs.training.detector import calibration
