@@ -15,6 +15,11 @@ hypothesis.settings.load_profile("seeded")
 DATA = os.environ.get("DEBATEWATCH_DATA")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that no worker is left to finish one alone."""
+    items.sort(key=lambda item: item.path.name not in ("test_kafka.py", "test_cluster.py"))
+
+
 @pytest.fixture(autouse=True, scope="session")
 def no_settings_of_the_user(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

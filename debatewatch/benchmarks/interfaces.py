@@ -51,7 +51,6 @@ class _Run:
         self._id, self._file = f"bench-{uuid.uuid4().hex[:8]}", home / "debate.jsonl"
         self._stored = ("--id", self._id, "--date", self._day, "--no-dashboard")
         self._file.write_text("\n".join(map(json.dumps, self._messages())), "utf-8")
-        (home / "kb").symlink_to(settings.home / "kb")
         self._database = Database(home)
         self.cleanup = contextlib.ExitStack()
 
@@ -59,7 +58,8 @@ class _Run:
         return ({"id": s.seq, "speaker": s.speaker, "text": s.text} for s in self._sentences)
 
     def _start(self, *arguments: object, **variables: str) -> None:
-        own = {"HOME": self._home, "MODEL": self._settings.live_model, "KAFKA": ""} | variables
+        own = {"HOME": self._home, "MODEL": self._settings.live_model, "KAFKA": ""}
+        own |= {"KB": self._settings.location().folder} | variables
         with (self._home / "log").open("w") as log:
             self.started = time.perf_counter()
             self.process = subprocess.Popen(

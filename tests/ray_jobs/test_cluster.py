@@ -102,7 +102,9 @@ def test_jobs_are_submitted_and_a_sweep_survives_losing_a_node_and_its_job(cli, 
         assert requests.get(f"http://127.0.0.1:{job_port}/api/jobs/", timeout=60).status_code == 401
         build = submit(f"debatewatch kb build {write_documents(cli.folder)}")
         assert build.wait(300) == 0, (cli.folder / "job.log").read_text()
-        assert [row["documents"] for row in cli.json("kb", "stats")] == [1500]
+        built = {row["collection"]: row["documents"] for row in cli.json("kb", "stats")}
+        assert built.pop("definitions")
+        assert list(built.values()) == [1500]
 
         second, job = cli.start(*node, "--join"), submit()
         wait_until(lambda: len(nodes_with_trials()) == 2 or job.poll() or second.poll(), 300)

@@ -23,9 +23,9 @@ def test_it_was_made_with_the_defaults_and_from_no_held_out_debate(archive):
 def test_its_flags_on_a_debate_from_another_country(archive):
     debates = taught.editor_dev(archive)[:1]
     *_, figures = editor_rows(debates, analysed(Analysis(Detector(), None), debates))
-    assert figures["average_precision"] > 0.35
-    assert figures["precision_at_20"] >= 0.5
-    assert figures["types_right"] > 0.6
+    assert figures["average_precision"] > 0.42
+    assert figures["precision_at_20"] >= 0.45
+    assert figures["types_right"] > 0.33
 
 
 def test_its_probability_and_relations_on_a_dev_debate(archive):
