@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
+from threadpoolctl import ThreadpoolController
 
 from debatewatch.core.evidence import CHECK_SCORE, EvidenceUnavailableError
 from debatewatch.core.queries import Claim
@@ -35,6 +36,7 @@ _CLOSELY_READ = 3
 _TYPED_SHORTLIST, _TYPED_CLOSELY_READ = 80, 24
 _RECONNECT_SECONDS = 15.0
 
+_thread_pools = functools.cache(ThreadpoolController)
 _second_core = functools.cache(lambda: ThreadPoolExecutor(thread_name_prefix="checks"))
 
 
@@ -115,9 +117,11 @@ class EvidenceFinder:
             shown = self._preferences.shows(each)
             return not shown, not (shown and each.kind == "fact_check"), -each.score
 
-        checks = _second_core().submit(self._checks, claim, before)
-        others = self._others(claim, before, typed)
-        return sorted([*checks.result(), *others], key=place)[:TOP_K]
+        # The products are small, and BLAS's idle threads would spin against the models'.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            checks = _second_core().submit(self._checks, claim, before)
+            others = self._others(claim, before, typed)
+            return sorted([*checks.result(), *others], key=place)[:TOP_K]
 
     def find(self, claim: Claim, *, before: datetime.date) -> list[Evidence]:
         """Only the passages that are likely to help, which is most often none."""
