@@ -205,6 +205,8 @@ def test_a_server_that_stops_answering_is_unavailable_in_every_call(
     reader = wait_until(lambda: connected(location))
     (vector,) = load_embedder("static").embed(["one"])
     milvus_server.send_signal(signal.SIGSTOP)
+    # A signal takes a moment to reach every thread, and one of them could still answer.
+    os.waitpid(milvus_server.pid, os.WUNTRACED)
     for call in (
         lambda: reader.version,
         lambda: reader.nearest(vector, None, 5),
