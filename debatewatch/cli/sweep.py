@@ -29,7 +29,9 @@ def _print_tables(tables: Iterable["Table"], as_json: bool) -> None:
 @click.command()
 @click.option(
     "--preset",
-    type=click.Choice(["smoke", "cpu", "retrieval", "queries", "paper"], case_sensitive=False),
+    type=click.Choice(
+        ["smoke", "cpu", "retrieval", "queries", "queries-cpu", "paper"], case_sensitive=False
+    ),
     default="smoke",
 )
 @click.option(

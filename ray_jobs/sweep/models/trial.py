@@ -32,6 +32,9 @@ def run_trial(trial: Trial, shared: Storage, *, trusted: bool = False) -> Outcom
     if torch.cuda.is_available():
         # Workers are reused, and the last trial's model may still be on the GPU.
         gc.collect()
+    else:
+        # With dropout, a CPU's attention would otherwise run in fp32, at a quarter of the speed.
+        torch.backends.cuda.allow_fp16_bf16_reduction_math_sdp(True)
     torch.manual_seed(trial.seed)
     classifier: Classifier
     if trial.method == "encoder":
