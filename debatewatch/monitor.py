@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
@@ -20,8 +19,6 @@ if TYPE_CHECKING:
     from debatewatch.kb.finder import EvidenceFinder
     from debatewatch.kb.search import KnowledgeBase
     from debatewatch.settings import Settings
-
-log = logging.getLogger(__name__)
 
 Folder = str | os.PathLike[str]
 MAX_QUERY_CHARACTERS = 10_000
@@ -78,9 +75,10 @@ class Monitor:
         from debatewatch.kb.indexes import open_index
         from debatewatch.kb.search import STRATEGIES, KnowledgeBase
 
-        location = self.settings.location(embedder)
+        given = self.settings
+        location = given.location(embedder)
         if strategy == "evidence":
-            return open_finder(location, country=self.settings.country)
+            return open_finder(location, country=given.country, check_score=given.check_score)
         if strategy not in STRATEGIES:
             raise DebatewatchError(
                 f"No strategy is named {strategy!r}. Use evidence, {', '.join(STRATEGIES)}."
