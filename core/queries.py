@@ -12,7 +12,7 @@ _MOST_RELATED = 2
 # Longer neighbours would push the sentence itself out of the reranker's window.
 _RELATED_WORDS = 30
 _LEAD_UP_SENTENCES = 2
-_WHOLE_WORDS = 70
+_WHOLE_WORDS, _ASKED_LEAD_UP_WORDS = 70, 24
 # By then a speaker has left the question behind.
 _LONGEST_ANSWER = 40
 _WORD = re.compile(r"\w+")
@@ -49,9 +49,11 @@ class Claim:
     cast: frozenset[str] = frozenset()
 
     @property
-    def attributed(self) -> str:
-        """As a fact check would word it, which also says who "I" is."""
-        return f"{self.speaker} says {self.text}" if self.speaker else self.text
+    def asked(self) -> str:
+        """As the encoders read it. The speaker says who "I" is."""
+        said = f"{self.speaker}: {self.text}" if self.speaker else self.text
+        leading = " ".join(self.lead_up).split()[-_ASKED_LEAD_UP_WORDS:]
+        return " ".join([said, "|", *leading]) if leading else said
 
     @property
     def whole(self) -> str:

@@ -58,15 +58,19 @@ def scores(
     query: str, postings: scipy.sparse.csc_array, lengths: NDArray[Any], first: int = 0
 ) -> Floats:
     """The score of each of the first `len(lengths)` passages. Those before `first` get none."""
-    visible = len(lengths)
-    total = np.zeros(visible, np.float32)
-    mean_length = max(float(lengths.mean()), 1.0) if visible else 1.0
+    visible, spans = len(lengths), []
+    bounds = np.array([first, visible], postings.indices.dtype)
     for term in sorted(set(terms_of(query))):
-        start = postings.indptr[term]
-        rows = postings.indices[start : postings.indptr[term + 1]]
-        old, held = np.searchsorted(rows, np.array([first, visible], rows.dtype))
-        rows, counts = rows[old:held], postings.data[start + old : start + held].astype(np.float32)
-        rarity = math.log1p((visible - held + 0.5) / (held + 0.5))
-        damping = _K1 * (1 - _B + _B * lengths[rows] / mean_length)
-        total[rows] += rarity * counts * (_K1 + 1) / (counts + damping)
+        start, stop = postings.indptr[term : term + 2].tolist()
+        old, held = postings.indices[start:stop].searchsorted(bounds).tolist()
+        spans.append((slice(start + old, start + held), held))
+    if not (spans and visible):
+        return np.zeros(visible, np.float32)
+    rows = np.concatenate([postings.indices[span] for span, _ in spans])
+    counts = np.concatenate([postings.data[span] for span, _ in spans], dtype=np.float32)
+    rarities = np.array([math.log1p((visible - n + 0.5) / (n + 0.5)) for _, n in spans], np.float32)
+    rarity = rarities.repeat([span.stop - span.start for span, _ in spans])
+    damping = _K1 * (1 - _B + _B * lengths[rows] / max(float(lengths.mean()), 1.0))
+    total = np.zeros(visible, np.float32)
+    np.add.at(total, rows, rarity * counts * (_K1 + 1) / (counts + damping))
     return total

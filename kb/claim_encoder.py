@@ -1,4 +1,4 @@
-"""A real sentence embedder, for texts as short as a claim, and a store of what it has embedded."""
+"""An embedder adapted to spoken claims and their checks, and a store of what it has embedded."""
 
 import contextlib
 import functools
@@ -20,17 +20,14 @@ from debatewatch.kb.embedders import WEIGHTS
 log = logging.getLogger(__name__)
 
 ENCODER_FOLDER = "claims"
-ENCODER, ENCODER_TOKENS = "intfloat/e5-small-v2", 128
 _BATCH = 500
 _LOCK_SECONDS = 60
 
 _graph = functools.cache(lambda: CompiledGraph(WEIGHTS / ENCODER_FOLDER, threads=1))
 
 
-@functools.lru_cache(4096)
 def encode(text: str) -> Floats:
-    # E5 wants this prefix on both of two texts that are alike in kind.
-    mean = _graph()(f"query: {text}").mean(axis=0)
+    mean = _graph()(text).mean(axis=0)
     vector: Floats = mean / np.linalg.norm(mean)
     return vector
 

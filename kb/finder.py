@@ -1,4 +1,4 @@
-"""Finds what was already known about a claim: its fact checks first, then other passages."""
+"""Finds what was already known about a claim: its fact checks, and other passages."""
 
 import datetime
 import functools
@@ -9,40 +9,30 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-import numpy as np
-from scipy.special import expit
-from threadpoolctl import ThreadpoolController
-
-from debatewatch.core.evidence import CHECK_SCORE, EvidenceUnavailableError
+from debatewatch.core.evidence import CHECK_SCORE, GOOD_MATCH, EvidenceUnavailableError
 from debatewatch.core.queries import Claim
-from debatewatch.core.records import Evidence
+from debatewatch.core.records import Evidence, Kind
 from debatewatch.kb import background
-from debatewatch.kb.claim_encoder import encode
 from debatewatch.kb.document_countries import country_name
 from debatewatch.kb.documents import Passage
 from debatewatch.kb.embedders import Embedder, load_embedder
 from debatewatch.kb.fact_checks import FactChecks
 from debatewatch.kb.indexes import open_index
+from debatewatch.kb.judge import Reading
 from debatewatch.kb.location import Location
-from debatewatch.kb.ranker import Candidates, Values, shipped_ranker
+from debatewatch.kb.ranker import Candidates, shipped_ranker
 from debatewatch.kb.search import TOP_K, Index
+from debatewatch.kb.snapshot import Hit
 
 log = logging.getLogger(__name__)
 
-_LEAST_FOR_OTHERS = 0.4
 # A hint of a claim may repeat a checked one, but it takes a plain one for the news to bear on it.
 _PLAIN_CLAIM = 0.2
-_CLOSELY_READ = 3
-_TYPED_SHORTLIST, _TYPED_CLOSELY_READ = 80, 24
+CHECK_READING, _OTHER_READING = Reading(TOP_K, 0.12), Reading(2, 0.04)
+_TYPED_SHORTLIST, _TYPED_READING = 80, Reading(24, 0)
 _RECONNECT_SECONDS = 15.0
 
-_thread_pools = functools.cache(ThreadpoolController)
 _second_core = functools.cache(lambda: ThreadPoolExecutor(thread_name_prefix="checks"))
-
-
-def _as_evidence(candidates: Candidates, odds: Values) -> list[Evidence]:
-    rows = np.argsort(-odds, kind="stable")[:TOP_K]
-    return [candidates.passages[row].as_evidence(float(expit(odds[row]))) for row in rows]
 
 
 @dataclass(frozen=True)
@@ -55,9 +45,8 @@ class Preferences:
     country: str | None
     check_score: float
 
-    def shows(self, evidence: Evidence) -> bool:
-        checked = evidence.kind == "fact_check"
-        return evidence.score >= (self.check_score if checked else _LEAST_FOR_OTHERS)
+    def shows(self, kind: Kind, chance: float) -> bool:
+        return chance >= (self.check_score if kind == "fact_check" else GOOD_MATCH)
 
     def admits(self, passage: Passage, claim: Claim) -> bool:
         foreign = self.country and passage.country not in ("", self.country)
@@ -90,42 +79,43 @@ class EvidenceFinder:
         found = background.shortlisted(self.index, self._embedder, claim, before, limit)
         return self._at_home(claim, found)
 
-    def _checks(self, claim: Claim, before: datetime.date | None) -> list[Evidence]:
-        found = self.check_candidates(claim, before)
-        return _as_evidence(found, shipped_ranker().odds_of_checks(found.features)) if found else []
+    def _checks(self, claim: Claim, before: datetime.date | None, typed: bool) -> list[Hit]:
+        if not (found := self.check_candidates(claim, before)):
+            return []
+        ranker, reading = shipped_ranker(), _TYPED_READING if typed else CHECK_READING
+        found = found.given(standing=ranker.standing(found.features))
+        return reading.chances(claim, found, ranker.checks)
 
-    def _others(self, claim: Claim, before: datetime.date | None, typed: bool) -> list[Evidence]:
-        if claim.checkable is not None and claim.checkable < _PLAIN_CLAIM:
-            return []
+    def _others(self, claim: Claim, before: datetime.date | None, typed: bool) -> list[Hit]:
         limit = _TYPED_SHORTLIST if typed else background.SHORTLIST
-        if not (found := self.background_candidates(claim, before, limit)):
-            return []
-        odds = shipped_ranker().background_screen(found.features)
-        found = found.best(odds, _TYPED_CLOSELY_READ if typed else _CLOSELY_READ)
-        found = background.closely_read(claim, found)
-        return _as_evidence(found, shipped_ranker().background_odds(found.features))
+        found = self.background_candidates(claim, before, limit)
+        reading = _TYPED_READING if typed else _OTHER_READING
+        return reading.chances(claim, found, shipped_ranker().others)
+
+    def _ranked(self, claim: Claim, before: datetime.date | None, typed: bool) -> list[Hit]:
+        def hidden(hit: Hit) -> bool:
+            return not self._preferences.shows(hit[0].kind, hit[1])
+
+        if claim.checkable is not None and claim.checkable < _PLAIN_CLAIM:
+            hits = self._checks(claim, before, typed)
+        else:
+            checks = _second_core().submit(self._checks, claim, before, typed)
+            hits = self._others(claim, before, typed) + checks.result()
+        return sorted(hits, key=lambda hit: (hidden(hit), -hit[1]))[:TOP_K]
 
     def ranked(
         self, claim: Claim, before: datetime.date | None, *, typed: bool = False
     ) -> list[Evidence]:
-        """The best five dated before that day: first those to show, and of them the fact checks.
+        """The best five dated before that day: the likeliest first, of those to show.
 
         A `typed` query can wait for more passages to be read.
         """
-
-        def place(each: Evidence) -> tuple[bool, bool, float]:
-            shown = self._preferences.shows(each)
-            return not shown, not (shown and each.kind == "fact_check"), -each.score
-
-        # The products are small, and BLAS's idle threads would spin against the models'.
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            checks = _second_core().submit(self._checks, claim, before)
-            others = self._others(claim, before, typed)
-            return sorted([*checks.result(), *others], key=place)[:TOP_K]
+        return list(itertools.starmap(Passage.as_evidence, self._ranked(claim, before, typed)))
 
     def find(self, claim: Claim, *, before: datetime.date) -> list[Evidence]:
-        """Only the passages that are likely to help, which is most often none."""
-        return [each for each in self.ranked(claim, before) if self._preferences.shows(each)]
+        """Only the passages that may well help, which is most often none."""
+        hits, shows = self._ranked(claim, before, typed=False), self._preferences.shows
+        return [each.as_evidence(chance) for each, chance in hits if shows(each.kind, chance)]
 
     def search(self, query: str, *, before: datetime.date | None) -> list[Evidence]:
         """`None` turns the date filter off."""
@@ -134,8 +124,7 @@ class EvidenceFinder:
     def warm_up(self) -> None:
         """Prepares for many searches now, so that the first sentence does not wait."""
         self.index.warm_up()
-        self.ranked(Claim("Taxes rose."), None)
-        encode("")
+        self.search("Taxes rose.", before=None)
 
 
 class _ServerEvidence:

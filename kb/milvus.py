@@ -17,7 +17,7 @@ from debatewatch.core.models.heads import Floats
 from debatewatch.kb.document_kinds import added_since_format_1
 from debatewatch.kb.documents import Passage, first_hidden_day, titled
 from debatewatch.kb.passages import EmbeddedPassage
-from debatewatch.kb.snapshot import SCHEMA, Hit, summarise
+from debatewatch.kb.snapshot import SCHEMA, Hit, Kinds, summarise
 
 log = logging.getLogger(__name__)
 
@@ -209,11 +209,11 @@ class MilvusIndex:
         before: datetime.date | None,
         limit: int,
         since: datetime.date | None,
-        checks: bool,
+        kinds: Kinds,
     ) -> list[Hit]:
         where = f"day >= {since.toordinal() if since else 0} and day < {first_hidden_day(before)}"
-        if not checks and not self._outdated:
-            where += ' and kind != "fact_check"'
+        if kinds and not self._outdated:
+            where += f" and kind in {list(kinds)}"
         with _reaching():
             (hits,) = self._client.search(
                 self._name,
@@ -225,7 +225,8 @@ class MilvusIndex:
                 timeout=self._seconds,
                 consistency_level=self._consistency,
             )
-        return [(Passage(**self._whole(hit["entity"])), float(hit["distance"])) for hit in hits]
+        found = ((Passage(**self._whole(hit["entity"])), float(hit["distance"])) for hit in hits)
+        return [hit for hit in found if not kinds or hit[0].kind in kinds]
 
     def nearest(
         self,
@@ -233,9 +234,9 @@ class MilvusIndex:
         before: datetime.date | None,
         limit: int,
         since: datetime.date | None = None,
-        checks: bool = True,
+        kinds: Kinds = (),
     ) -> list[Hit]:
-        return self._search("vector", vector, before, limit, since, checks)
+        return self._search("vector", vector, before, limit, since, kinds)
 
     def matching(
         self,
@@ -243,9 +244,9 @@ class MilvusIndex:
         before: datetime.date | None,
         limit: int,
         since: datetime.date | None = None,
-        checks: bool = True,
+        kinds: Kinds = (),
     ) -> list[Hit]:
-        return self._search("terms", query, before, limit, since, checks)
+        return self._search("terms", query, before, limit, since, kinds)
 
     def fact_checks(self) -> pa.Table:
         rows = () if self._outdated else self._scan(_FIELDS, 'kind == "fact_check"')

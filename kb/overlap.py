@@ -2,10 +2,12 @@
 
 import datetime
 import functools
+import math
 import re
 from collections.abc import Sequence
 
 import numpy as np
+import simsimd
 
 from debatewatch.core.queries import Claim
 from debatewatch.kb.documents import Passage
@@ -72,38 +74,50 @@ def kindred_names(text: str) -> list[str]:
     return [word for name in _CAPITALISED.findall(text) for word in _kindred(name)]
 
 
-def overlap(claim: Claim, passages: Sequence[Passage], before: datetime.date | None) -> Features:
-    tokens = _vocabulary().tokens
-    said, said_weights = tokens(claim.text)
-    whole, whole_weights = tokens(claim.unnamed(claim.whole))
-    topic, topic_weights = tokens(claim.topic or claim.whole)
-    asked = np.concatenate([said, whole, topic])
-    ends = len(said), len(said) + len(whole)
+def _columns(rows: Sequence[dict[str, float]]) -> Features:
+    return {name: np.array([row[name] for row in rows], float) for name in rows[0]}
+
+
+def particulars(
+    claim: Claim, passages: Sequence[Passage], before: datetime.date | None
+) -> Features:
+    """Figures, names and dates, which encoders blur."""
     figures, names = figures_in(claim.text), names_in(claim.text)
     years = set(filter(_YEAR.fullmatch, figures))
 
     def compare(passage: Passage) -> dict[str, float]:
         text = passage.titled_text
-        written, weights = tokens(text)
-        alike = asked @ written.T
-        to_said, to_whole, to_topic = np.split(alike.max(axis=1), ends)
         named = sum(name in text for name in names)
-        shared = min(len((figures - years) & figures_in(passage.text)), 2)
+        shared = min(len((figures - years) & figures_in(passage.text)), 2) if figures else 0
         return {
-            "claim_covered": to_said @ said_weights,
-            "whole_covered": to_whole @ whole_weights,
-            "topic_covered": to_topic @ topic_weights,
-            "passage_covered": alike[: ends[1]].max(axis=0) @ weights,
             "figures_shared": shared,
             # A figure alone is most often a coincidence.
             "figure_and_name": shared > 0 and named > 0,
             "year_shared": any(year in passage.date or year in text for year in years),
             "names_missing": min(len(names) - named, 3),
-            "length": np.log1p(len(passage.text.split())),
+            "length": math.log1p(len(passage.text.split())),
         }
 
-    rows = list(map(compare, passages))
-    return {name: np.array([row[name] for row in rows], float) for name in rows[0]} | {
-        "age": log_age(np.array([each.day for each in passages], float), before),
-        "claim_length": np.full(len(rows), np.log(len(said))),
-    }
+    days = np.array([each.day for each in passages], float)
+    return _columns(list(map(compare, passages))) | {"age": log_age(days, before)}
+
+
+def coverage(claim: Claim, passages: Sequence[Passage]) -> Features:
+    """How much of each text has a word of like meaning in the other."""
+    tokens = _vocabulary().tokens
+    said, said_weights = tokens(claim.text)
+    whole, whole_weights = tokens(claim.unnamed(claim.whole))
+    asked = np.concatenate([said, whole])
+
+    def compare(passage: Passage) -> dict[str, float]:
+        written, weights = tokens(passage.titled_text)
+        # Not by BLAS, whose idle threads would spin against the models'.
+        alike = np.asarray(simsimd.cdist(asked, written, "dot"))
+        matched = alike.max(axis=1)
+        return {
+            "claim_covered": matched[: len(said)] @ said_weights,
+            "whole_covered": matched[len(said) :] @ whole_weights,
+            "passage_covered": alike.max(axis=0) @ weights,
+        }
+
+    return _columns(list(map(compare, passages)))

@@ -33,6 +33,9 @@ class Candidates:
         features = {name: values[kept] for name, values in self.features.items()}
         return Candidates([self.passages[row] for row in kept], features)
 
+    def given(self, **features: Values) -> "Candidates":
+        return Candidates(self.passages, self.features | features)
+
     def best(self, scores: Values, limit: int) -> "Candidates":
         return self.rows(np.argsort(-scores, kind="stable")[:limit])
 
@@ -47,22 +50,20 @@ class Linear(Record):
         return total
 
 
-def with_standing(features: Features, order: Linear) -> Features:
-    standing = order(features)
-    return features | {"standing": standing, "behind_the_best": standing.max() - standing}
+class Stage(Record):
+    """Log odds of helping: the `screen`'s before the judge has read a passage, and then `odds`."""
+
+    screen: Linear
+    odds: Linear
 
 
 class Ranker(Manifest):
-    """`check_order` only compares the checks of one claim. The others give log odds of helping."""
+    """`standing` only compares the checks of one claim, and is a feature of their stage."""
 
     format: Literal[1] = 1
-    check_order: Linear
-    check_odds: Linear
-    background_screen: Linear
-    background_odds: Linear
-
-    def odds_of_checks(self, features: Features) -> Values:
-        return self.check_odds(with_standing(features, self.check_order))
+    standing: Linear
+    checks: Stage
+    others: Stage
 
 
 @functools.cache

@@ -33,11 +33,11 @@ class WordPieces:
 
 
 class Reranker:
-    def __init__(self, name: RerankerName, *, int8: bool = True) -> None:
-        self._graph = CompiledGraph(WEIGHTS / name, int8=int8, threads=1)
+    def __init__(self, folder: str, *, int8: bool = True) -> None:
+        self._graph = CompiledGraph(WEIGHTS / folder, int8=int8, threads=1)
         tokenizer = self._graph.tokenizer
         self._opening, self._separator = tokenizer.encode("").ids
-        self._room = RERANKERS[name][1] - tokenizer.num_special_tokens_to_add(is_pair=True)
+        self._room = self._graph.max_tokens - tokenizer.num_special_tokens_to_add(is_pair=True)
         self._ids = WordPieces(tokenizer)
         # A passage on each core is quicker than all the cores on one passage.
         self._pool = ThreadPoolExecutor(CORES, "reranker")

@@ -18,7 +18,7 @@ from debatewatch.kb.bm25 import terms_of
 from debatewatch.kb.documents import Passage
 from debatewatch.kb.embedders import Embedder, load_embedder
 from debatewatch.kb.rerankers import RERANKERS, RerankerName, reranker
-from debatewatch.kb.snapshot import Hit
+from debatewatch.kb.snapshot import Hit, Kinds
 
 STRATEGIES = ("hybrid", "similarity", "bm25")
 TOP_K = 5
@@ -49,7 +49,7 @@ class Index(Protocol):
         before: datetime.date | None,
         limit: int,
         since: datetime.date | None = None,
-        checks: bool = True,
+        kinds: Kinds = (),
     ) -> list[Hit]: ...
 
     def matching(
@@ -58,7 +58,7 @@ class Index(Protocol):
         before: datetime.date | None,
         limit: int,
         since: datetime.date | None = None,
-        checks: bool = True,
+        kinds: Kinds = (),
     ) -> list[Hit]: ...
 
     def fact_checks(self) -> pa.Table: ...
@@ -68,14 +68,14 @@ class Index(Protocol):
     def warm_up(self) -> None: ...
 
 
-def fuse(rankings: Iterable[Sequence[Hit]]) -> list[Hit]:
-    """Reciprocal rank fusion."""
+def fuse(rankings: Iterable[Sequence[Hit]], damping: int = _RRF_K) -> list[Hit]:
+    """Reciprocal rank fusion. With less `damping`, one ranking's best hold their own."""
     passages: dict[str, Passage] = {}
     scores: dict[str, float] = collections.defaultdict(float)
     for ranking in rankings:
         for rank, (passage, _) in enumerate(ranking, start=1):
             passages[passage.key] = passage
-            scores[passage.key] += 1 / (_RRF_K + rank)
+            scores[passage.key] += 1 / (damping + rank)
     return sorted(
         ((passages[key], score) for key, score in scores.items()), key=lambda hit: -hit[1]
     )

@@ -34,14 +34,18 @@ class Shortlist:
             self._codes[rows], self._steps[rows], errors = _rounded(vectors[rows])
             self._error = max(self._error, float(errors.max()))
 
+    def rough_products(self, vector: Floats, span: slice) -> tuple[Floats, float]:
+        """With each vector of the span, and the most by which any is wrong."""
+        codes, (step,), (error,) = _rounded(vector[None])
+        products = np.asarray(simsimd.cdist(codes, self._codes[span], "dot", out_dtype="float32"))
+        doubt = self._error + error + self._error * error + _SLACK
+        return products[0] * self._steps[span] * step, doubt
+
     def rows(self, vector: Floats, among: NDArray[np.intp], limit: int) -> NDArray[np.intp]:
         """Those of the ascending rows that may be among their `limit` nearest."""
         if len(among) <= limit:
             return among
-        codes, (step,), (error,) = _rounded(vector[None])
-        span = self._codes[among[0] : among[-1] + 1]
-        products = np.asarray(simsimd.cdist(codes, span, "dot", out_dtype="float32"))[0]
-        rough = products[among - among[0]] * self._steps[among]
-        doubt = (self._error + error + self._error * error + _SLACK) / step
+        products, doubt = self.rough_products(vector, slice(among[0], among[-1] + 1))
+        rough = products[among - among[0]]
         kept: NDArray[np.intp] = among[rough >= np.partition(rough, -limit)[-limit] - 2 * doubt]
         return kept

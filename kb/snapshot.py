@@ -28,6 +28,8 @@ from debatewatch.kb.passages import EmbeddedPassage
 from debatewatch.kb.shortlist import Shortlist
 
 Hit = tuple[Passage, float]
+# The kinds of passage to search. None given means all.
+Kinds = tuple[Kind, ...]
 _KEPT_SNAPSHOTS = 3
 _ARROW_TYPES: dict[object, pa.DataType] = {
     str: pa.large_string(),
@@ -84,30 +86,25 @@ class Snapshot:
         )
         self._days = np.from_dlpack(self.table["day"].chunk(0))
         self._shortlist: Shortlist | None = None
+        self._of_kinds = functools.cache(self._marked)
 
     def keys(self) -> dict[str, str]:
         """The collection of each passage, by its key."""
         columns = self.table.select(["key", "collection"]).to_pydict().values()
         return dict(zip(*columns, strict=True))
 
-    @functools.cached_property
-    def _checks(self) -> NDArray[np.intp]:
-        marked = pc.match_like(self.table["kind"], r"fact\_check")
-        return np.from_dlpack(pc.indices_nonzero(marked)).astype(np.intp)
+    def _marked(self, kinds: Kinds) -> NDArray[np.bool_]:
+        matched = pc.match_substring_regex(self.table["kind"], "|".join(kinds))
+        marks = np.zeros(len(self.table), bool)
+        marks[np.from_dlpack(pc.indices_nonzero(matched)).astype(np.intp)] = True
+        return marks
 
     def fact_checks(self) -> pa.Table:
-        return _rows_of(self.table, self._checks)
+        return _rows_of(self.table, np.flatnonzero(self._of_kinds(("fact_check",))))
 
     def _span(self, before: datetime.date | None, since: datetime.date | None) -> slice:
         days = np.array([since.toordinal() if since else 0, first_hidden_day(before)], np.int32)
         return slice(*np.searchsorted(self._days, days).tolist())
-
-    def _rows(self, wanted: NDArray[np.bool_], span: slice, *, checks: bool) -> NDArray[np.intp]:
-        """`wanted` marks rows of the span."""
-        if not checks:
-            start, stop = np.searchsorted(self._checks, [span.start, span.stop])
-            wanted[self._checks[start:stop] - span.start] = False
-        return np.flatnonzero(wanted) + int(span.start)
 
     def _best(self, rows: NDArray[np.intp], scores: Floats, limit: int) -> list[Hit]:
         """`scores` are those of `rows`. Of equal scores, the newest passage comes first."""
@@ -127,10 +124,10 @@ class Snapshot:
         before: datetime.date | None,
         limit: int,
         since: datetime.date | None = None,
-        checks: bool = True,
+        kinds: Kinds = (),
     ) -> list[Hit]:
         span = self._span(before, since)
-        rows = self._rows(np.ones(len(self._days[span]), bool), span, checks=checks)
+        rows = np.flatnonzero(self._of_kinds(kinds)[span]) + int(span.start)
         # einsum stays on one thread: BLAS's idle threads would spin against the models'.
         if self._shortlist:
             rows = self._shortlist.rows(vector, rows, limit)
@@ -144,11 +141,11 @@ class Snapshot:
         before: datetime.date | None,
         limit: int,
         since: datetime.date | None = None,
-        checks: bool = True,
+        kinds: Kinds = (),
     ) -> list[Hit]:
         span = self._span(before, since)
         scores = bm25.scores(query, self.postings, self._lengths[: span.stop], span.start)
-        rows = self._rows(scores[span] > 0, span, checks=checks)
+        rows = np.flatnonzero((scores[span] > 0) & self._of_kinds(kinds)[span]) + int(span.start)
         return self._best(rows, scores[rows], limit)
 
     def summary(self) -> list[dict[str, Any]]:

@@ -22,9 +22,7 @@ _SHARE = os.environ.get("OMP_NUM_THREADS", "")
 CORES = max(1, min(4, _USABLE_CORES or 1, int(_SHARE) if _SHARE.isdecimal() else 4))
 
 
-@functools.lru_cache(4)
-def _session(graph: Path, threads: int) -> Any:
-    """Kept for the next debate. The path names the graph's content, so it cannot go stale."""
+def open_session(graph: Path, threads: int) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -40,6 +38,10 @@ def _session(graph: Path, threads: int) -> Any:
     )
 
 
+# Kept for the next debate. A compiled graph's path names its content, so none can go stale.
+_session = functools.lru_cache(4)(open_session)
+
+
 class CompiledGraph:
     """Runs one input at a time, so that no output depends on a batch."""
 
@@ -51,7 +53,8 @@ class CompiledGraph:
         except Exception:  # Neither library has an error of its own for a damaged file.
             log.warning("The compiled model in %s is damaged, and will be made again.", cached)
             self._open(compiled(folder, manifest, int8=int8, again=True), threads)
-        self.tokenizer.enable_truncation(manifest.max_tokens)
+        self.max_tokens = manifest.max_tokens
+        self.tokenizer.enable_truncation(self.max_tokens)
 
     def _open(self, cached: Path, threads: int) -> None:
         self.tokenizer = HubModel(name=str(cached)).tokenizer()

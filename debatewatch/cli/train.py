@@ -1,5 +1,6 @@
 """Commands that make models and put them to use. They need the `train` extra."""
 
+import functools
 import logging
 import shutil
 from pathlib import Path
@@ -91,20 +92,43 @@ def _search(settings: "Settings", output: Path, **chosen: Any) -> str:
     return "copy it over the package's kb/weights"
 
 
+def _evidence_encoder(part: str, settings: "Settings", output: Path, **chosen: Any) -> str:
+    from debatewatch.core.corpora.checked_events import load_checked_events
+    from debatewatch.core.corpora.evidence_labels import graded_sentences, restatements
+    from debatewatch.ray_jobs.training.evidence import encoders, lessons
+
+    recipe = (encoders.JudgeRecipe if part == "judge" else encoders.ClaimsRecipe)(**chosen)
+    events, snapshot = load_checked_events(settings.data), settings.location().shelf.open()
+    if snapshot is None:
+        raise DebatewatchError("This needs a knowledge base on this machine: see docs/evidence.md.")
+    kept = lessons.kept_for_the_ranker(events)
+    graded = (each for each in graded_sentences(events, settings.data) if each.event not in kept)
+    taught = lessons.lessons(graded, restatements(), snapshot, recipe.seed)
+    encoders.train_encoder(taught, recipe, output, settings.home / "checkpoints")
+    return f"copy it over the package's kb/weights/{part}, and then train the ranker"
+
+
 def _ranker(settings: "Settings", output: Path, **chosen: Any) -> str:
     from debatewatch.core.corpora.checked_events import load_checked_events
+    from debatewatch.core.corpora.evidence_labels import graded_sentences
+    from debatewatch.core.models.detector import Detector
     from debatewatch.kb.finder import open_finder
-    from debatewatch.ray_jobs.training.evidence_ranker import train_ranker
+    from debatewatch.ray_jobs.training.evidence.ranker import gather, train_ranker
 
     if chosen:
         raise click.UsageError(f"The ranker takes no --{min(chosen)}.")
-    train_ranker(load_checked_events(settings.data), open_finder(settings.location()), output)
+    events, finder = load_checked_events(settings.data), open_finder(settings.location())
+    finder.index.warm_up()
+    graded = graded_sentences(events, settings.data)
+    train_ranker(gather(events, graded, Detector(settings.live_model), finder), output)
     return "copy it over the package's kb/weights/ranker"
 
 
 _PARTS: dict[str, Any] = {
+    "claims": functools.partial(_evidence_encoder, "claims"),
     "detector": _detector,
     "explainer": _explainer,
+    "judge": functools.partial(_evidence_encoder, "judge"),
     "prompted": _prompted,
     "ranker": _ranker,
     "retriever": _retriever,
@@ -125,7 +149,7 @@ def train(part: str, output: Path | None, **chosen: Any) -> None:
 
     detector finds relations and fallacies, and explainer their logic. prompted is a language model
     tuned to explain, retriever an embedder adapted to debates, and search the default embedder and
-    rerankers. ranker orders the evidence and says how likely it is to help.
+    rerankers. claims finds the evidence, judge reads it, and ranker says how likely it is to help.
     """
     from debatewatch.settings import load_settings
 

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import io
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,12 @@ import safetensors.numpy
 import torch
 from huggingface_hub import hf_hub_download
 
-from debatewatch.core.models.compiler import GRAPH_FILE, GraphManifest, Placement
+from debatewatch.core.models.activation_scales import SCALES_FILE, measured_scales
+from debatewatch.core.models.compiler import GRAPH_FILE, GraphManifest, Placement, filled_graph
 from debatewatch.core.models.heads import Floats
 from debatewatch.core.models.hub import HubModel
+
+_SCALE_SAMPLES = 100
 
 
 def pin(name: str) -> HubModel:
@@ -72,3 +76,12 @@ def export_graph(model: torch.nn.Module, base: HubModel, max_tokens: int, folder
     folder.mkdir(parents=True, exist_ok=True)
     onnx.save(graph, folder / GRAPH_FILE)
     GraphManifest(base=base, max_tokens=max_tokens, placements=placements).save(folder)
+
+
+def measure_scales(folder: Path, texts: Sequence[str]) -> None:
+    """From texts like those that the graph will read. Without scales, int8 is much noisier."""
+    manifest = GraphManifest.load(folder)
+    drawn = manifest.base.tokenizer().encode_batch(list(texts[:: 1 + len(texts) // _SCALE_SAMPLES]))
+    samples = (each.ids[: manifest.max_tokens] for each in drawn)
+    scales = measured_scales(filled_graph(folder, manifest), samples)
+    safetensors.numpy.save_file(scales, folder / SCALES_FILE)

@@ -14,12 +14,13 @@ import transformers
 
 from debatewatch.core.models.compiler import ADAPTER_CONFIG_FILE, ADAPTER_FILE
 from debatewatch.ray_jobs.training.export import export_graph, pin
+from debatewatch.ray_jobs.training.fused_attention import fuse_attention
 from debatewatch.ray_jobs.training.hub import loading
 from debatewatch.ray_jobs.training.loop import Batch, fit
 from debatewatch.ray_jobs.training.recipe import Adaptation
 
 
-def _encoder(recipe: Adaptation, **options: str) -> Any:
+def _encoder(architecture: Any, recipe: Adaptation, **options: str) -> Any:
     config = transformers.AutoConfig.from_pretrained(recipe.base)
     if recipe.most_layers and recipe.most_layers < config.num_hidden_layers:
         config.num_hidden_layers = recipe.most_layers
@@ -27,9 +28,7 @@ def _encoder(recipe: Adaptation, **options: str) -> Any:
         config.hidden_dropout_prob = 0.0
     # With dropout on attention, PyTorch cannot use its fused kernel on a CPU.
     config.attention_probs_dropout_prob = 0.0
-    model = transformers.AutoModel.from_pretrained(
-        recipe.base, config=config, dtype=torch.float32, **options
-    )
+    model = architecture.from_pretrained(recipe.base, config=config, dtype=torch.float32, **options)
     model.pooler = None
     return model
 
@@ -37,13 +36,15 @@ def _encoder(recipe: Adaptation, **options: str) -> Any:
 class Adapted(torch.nn.Module):
     """An encoder with linear heads. Only the heads and the adapter learn."""
 
+    architecture: Any = transformers.AutoModel
+
     def __init__(self, recipe: Adaptation, heads: dict[str, int]) -> None:
         super().__init__()
         torch.manual_seed(recipe.seed)
         self.recipe = recipe
         with loading(recipe.base):
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(recipe.base)
-            base = _encoder(recipe)
+            base = _encoder(self.architecture, recipe)
         depth, width = base.config.num_hidden_layers, base.config.hidden_size
         lowest = round(depth * (1 - recipe.adapted_share_of_layers))
         upper = [
@@ -121,7 +122,9 @@ class Adapted(torch.nn.Module):
 
     def save_encoder(self, folder: Path) -> None:
         name = self.recipe.base
-        base = _encoder(self.recipe, attn_implementation="eager")
+        base = _encoder(self.architecture, self.recipe, attn_implementation="eager")
+        if base.config.model_type in ("bert", "roberta"):
+            fuse_attention(base.base_model, classifier=base is not base.base_model)
         export_graph(base, pin(name), self.recipe.max_tokens, folder)
         adapter = peft.get_peft_model_state_dict(self.adapted)
         halved = {key: weight.half().numpy() for key, weight in adapter.items()}

@@ -1,4 +1,4 @@
-"""Makes the default embedder, and the graphs of the rerankers and of the claims' encoder."""
+"""Makes the default embedder, and the graphs of the rerankers."""
 
 from pathlib import Path
 
@@ -8,7 +8,6 @@ import transformers
 from model2vec.distill import distill
 
 from debatewatch.core.folders import publishing
-from debatewatch.kb.claim_encoder import ENCODER, ENCODER_FOLDER, ENCODER_TOKENS
 from debatewatch.kb.embedders import STATIC_FOLDER, VECTORS_FILE, StaticManifest
 from debatewatch.kb.rerankers import RERANKERS
 from debatewatch.ray_jobs.training.export import export_graph, pin
@@ -40,7 +39,4 @@ def make_retrieval_models(output: Path) -> None:
             model = transformers.AutoModelForSequenceClassification.from_pretrained(name)
             fuse_attention(model.bert, classifier=True)
             export_graph(model, pin(name), max_tokens, draft / folder)
-        encoder = transformers.AutoModel.from_pretrained(ENCODER, add_pooling_layer=False)
-        fuse_attention(encoder, classifier=False)
-        export_graph(encoder, pin(ENCODER), ENCODER_TOKENS, draft / ENCODER_FOLDER)
         _distil_static_embedder(draft / STATIC_FOLDER)

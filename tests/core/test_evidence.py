@@ -76,7 +76,7 @@ def test_a_claim_has_its_speaker_its_opponent_its_related_sentence_and_the_quest
         ("Jane Roe", "And he doubled them."),
     )
     claim = whole_claim(window, [Relation(source=8, target=2, label="support", probability=1)], 1)
-    assert claim.attributed == "Roe says And Doe doubled them."
+    assert claim.asked == "Roe: And Doe doubled them. | Point 0. Point 4. Point 5."
     assert claim.whole == "Point 0. Point 4. Point 5. And Doe doubled them."
     assert claim.topic == question
     assert claim.unnamed("Doe's doers met JANE").split() == ["'s", "doers", "met"]

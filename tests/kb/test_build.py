@@ -225,7 +225,7 @@ def test_a_released_collection_is_read_as_it_is_and_copied_by_a_build(tmp_path):
     location = Location(tmp_path / "kb")
     (vector,) = load_embedder("static").embed(["harbor bridge"])
     with contextlib.closing(location.connect()) as milvus:
-        before = milvus.nearest(vector, None, 3, checks=False)
+        before = milvus.nearest(vector, None, 3, kinds=("law", "news", "reference", "speech"))
         assert (before[0][0].id, before[0][0].kind) == ("bridge", "reference")
         assert not milvus.fact_checks()
     build(location, [note("late", "Corrected.", "gazette")])
@@ -258,4 +258,4 @@ def test_a_fact_check_keeps_its_fields_in_milvus_and_the_snapshot(tmp_path):
         (vector,) = load_embedder("static").embed(["ferry"])
         hits = milvus.nearest(vector, None, 5, since=datetime.date(2020, 2, 4))
         assert [passage.kind for passage, _ in hits] == ["news"]
-        assert milvus.nearest(vector, None, 5, checks=False) == hits
+        assert milvus.nearest(vector, None, 5, kinds=("law", "news", "reference", "speech")) == hits

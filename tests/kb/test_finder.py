@@ -13,6 +13,7 @@ from debatewatch.kb.build import build
 from debatewatch.kb.documents import Document
 from debatewatch.kb.embedders import load_embedder
 from debatewatch.kb.finder import open_evidence, open_finder
+from debatewatch.kb.judge import excerpt
 from debatewatch.kb.location import Location
 
 NIGHT = datetime.date(2020, 10, 1)
@@ -102,6 +103,14 @@ def test_the_lead_up_says_who_they_are(finder, lead_up, right):
     assert finder.ranked(asked, NIGHT)[0].id == right
 
 
+def test_the_judge_reads_the_part_of_a_long_passage_that_has_the_claim():
+    document = other("report", "2020-08-07", "news", f"{'Rain fell. ' * 60}{JOBLESS} The end.")
+    (passage,) = document.passages([document.text])
+    read = excerpt(passage, claim("Unemployment is the highest since the war."))
+    assert JOBLESS in read
+    assert len(read.split()) < 50
+
+
 def test_a_check_is_visible_from_the_day_after_it_was_published(finder):
     def visible(day):
         return "that-night" in {each.id for each in finder.ranked(claim(BRIDGE), day)}
@@ -149,11 +158,11 @@ def test_the_snapshot_and_milvus_keep_to_the_same_dates_and_kinds(location):
     scope = {"before": NIGHT, "limit": 8, "since": datetime.date(2005, 1, 1)}
     with contextlib.closing(location.connect()) as milvus:
         assert len(milvus.fact_checks()) == len(snapshot.fact_checks()) == len(CHECKS)
-        for checks in (True, False):
-            theirs = [passage for passage, _ in milvus.nearest(vector, **scope, checks=checks)]
-            assert any(each.kind == "fact_check" for each in theirs) == checks
+        for kinds in ((), ("news", "law", "reference")):
+            theirs = [passage for passage, _ in milvus.nearest(vector, **scope, kinds=kinds)]
+            assert any(each.kind == "fact_check" for each in theirs) != bool(kinds)
             for _ in ("exactly", "by the shortlist"):
-                assert [p for p, _ in snapshot.nearest(vector, **scope, checks=checks)] == theirs
+                assert [p for p, _ in snapshot.nearest(vector, **scope, kinds=kinds)] == theirs
                 snapshot.warm_up()
 
 

@@ -4,17 +4,21 @@ import json
 
 import numpy as np
 import pytest
-from scipy.special import expit
 
 from debatewatch.core.corpora.checked_events import load_checked_events
+from debatewatch.core.corpora.editor_labels import key_of
+from debatewatch.core.corpora.evidence_labels import GRADES_FILE, Restated, graded_sentences
 from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.models.graph import CompiledGraph
 from debatewatch.kb.build import build
 from debatewatch.kb.documents import Document
 from debatewatch.kb.finder import open_finder
+from debatewatch.kb.judge import excerpt
 from debatewatch.kb.location import Location
 from debatewatch.kb.ranker import shipped_ranker
+from debatewatch.kb.rerankers import RERANKERS, Reranker
 from debatewatch.ray_jobs.evaluation.evidence import evaluate_evidence
-from debatewatch.ray_jobs.training import evidence_ranker
+from debatewatch.ray_jobs.training.evidence import encoders, lessons, ranker
 
 # All of these people and events are fictional.
 CHECKS = {
@@ -91,35 +95,91 @@ def test_bad_pairs_are_named(analysis, finder, tmp_path, pairs, message):
         evaluate_evidence(load_checked_events(None, written(tmp_path, pairs)), analysis, finder)
 
 
-def test_the_ranker_learns_from_links_and_labels(finder, tmp_path, monkeypatch):
-    events = load_checked_events(None, written(tmp_path))
-    rows = ["event\tline\tkind\tpassage\thelps"]
-    for passage, _ in finder.index.nearest(np.ones(256, np.float32), None, 9):
-        kind = "check" if passage.kind == "fact_check" else "other"
-        for line, helping in ((3, ("bridge", "news")), (4, ("ferries",))):
-            digest = evidence_ranker.passage_digest(passage)
-            rows.append(f"20201001_town\t{line}\t{kind}\t{digest}\t{passage.id in helping:d}")
-    (labels := tmp_path / "labels.tsv").write_text("\n".join(rows))
-    with pytest.raises(DebatewatchError, match="met only 2 labelled passages"):
-        evidence_ranker.gather(events, finder, labels)
+def graded(finder, events, folder):
+    """Line 3 is helped by what tells of the bridge, and line 4 by what tells of the ferries."""
+    passages = [each for each, _ in finder.index.nearest(np.ones(256, np.float32), None, 9)]
+    rows = ["event\tline\tkey\tgrades", "20201001_town\t5\treworded\t0123456789:3"]
+    for line, helping in ((3, ("bridge", "news")), (4, ("ferries",))):
+        key = key_of(SAID[line - 1][1])
+        grades = (f"{lessons.digest(e.id, e.key)}:{3 * (e.id in helping)}" for e in passages)
+        rows.append(f"20201001_town\t{line}\t{key}\t{' '.join(grades)}")
+    (labels := folder / "labels.tsv").write_text("\n".join(rows))
+    return list(graded_sentences(events, None, labels))
 
-    monkeypatch.setattr(evidence_ranker, "_FEWEST_LABELS", 2)
-    linked, checks, others = evidence_ranker.gather(events, finder, labels)
-    ranker = evidence_ranker.fit_ranker(linked, checks, others)
-    for odds, judged in ((ranker.odds_of_checks, checks), (ranker.background_odds, others)):
-        assert [expit(odds(each.features)[each.row]) > 0.5 for each in judged] == [
-            e.helps for e in judged
-        ]
-    for (_, learned), (_, shipped) in zip(ranker, shipped_ranker(), strict=True):
-        assert learned == shipped or learned.weights.keys() == shipped.weights.keys()
+
+def test_the_ranker_learns_from_links_and_labels(analysis, finder, tmp_path, monkeypatch):
+    events = load_checked_events(None, written(tmp_path))
+    sources = events, graded(finder, events, tmp_path), analysis.detector, finder
+    with pytest.raises(DebatewatchError, match="for only 2 sentences"):
+        ranker.gather(*sources)
+
+    monkeypatch.setattr(ranker, "_FEWEST_LABELS", 2)
+    linked, checks, others = examples = ranker.gather(*sources)
+    learned, shipped = ranker.fit_ranker(examples), shipped_ranker()
+    for stage, judged in ((learned.checks, checks), (learned.others, others)):
+        for _, features, helps in judged:
+            standing = {"standing": learned.standing(features)} if judged is checks else {}
+            assert list(stage.odds(features | standing) > 0) == helps
+    assert learned.checks.odds.weights.keys() == shipped.checks.odds.weights.keys()
+    assert learned.others.screen.weights.keys() == shipped.others.screen.weights.keys()
 
     def in_six_events(examples, move):
         return [move(each, str(event)) for event in range(6) for each in examples]
 
-    figures = evidence_ranker.cross_validate(
-        in_six_events(
-            linked, lambda e, to: e._replace(pair=e.pair.model_copy(update={"event": to}))
-        ),
-        *(in_six_events(kind, lambda e, to: e._replace(event=to)) for kind in (checks, others)),
+    figures = ranker.cross_validate(
+        ranker.Examples(
+            in_six_events(
+                linked, lambda e, to: e._replace(pair=e.pair.model_copy(update={"event": to}))
+            ),
+            *(in_six_events(kind, lambda e, to: e._replace(event=to)) for kind in (checks, others)),
+        )
     )
     assert figures["mrr_at_5"] == 0.667
+    assert figures["shown"] == pytest.approx(2 / 3)
+
+
+@pytest.fixture
+def taught(finder, tmp_path):
+    labels = graded(finder, load_checked_events(None, written(tmp_path)), tmp_path)
+    ((ferries, _),) = finder.index.matching("ferries", None, 1)
+    restated = Restated(lessons.digest(ferries.id, ferries.key), "The harbor!", "Boats run late.")
+    return lessons.lessons(labels, [restated], finder.index, seed=0)
+
+
+def test_a_restated_passage_is_taught_against_those_in_like_words(taught):
+    *real, (claim, helpful, useless) = taught
+    assert [{each.id for each, _ in lesson.helpful} for lesson in real] == [
+        {"bridge", "news"},
+        {"ferries"},
+    ]
+    assert (claim.text, claim.lead_up[-1]) == ("Boats run late.", "The harbor!")
+    assert [each.id for each, _ in helpful] == ["ferries"]
+    assert "bridge" in [each.id for each, _ in useless]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("recipe", [encoders.ClaimsRecipe, encoders.JudgeRecipe])
+def test_an_encoder_as_the_monitor_runs_it_has_learned_its_lessons(
+    taught, recipe, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("DEBATEWATCH_CACHE", str(tmp_path / "cache"))
+    # Upside down, so that the hub's own weights would fail.
+    claim, helpful, useless = taught[1]
+    wrong = next(each for each, _ in useless if each.id == "too-late")
+    lesson = lessons.Lesson(claim, [(wrong, 3)], [(helpful[0][0], 0)])
+    settings = recipe(base=RERANKERS["fast"][0], epochs=30, learning_rate=0.01)
+    encoders.train_encoder([lesson], settings, folder := tmp_path / "encoder", tmp_path)
+
+    texts = [excerpt(each, claim) for each in (wrong, helpful[0][0])]
+    if recipe is encoders.JudgeRecipe:
+        first, second = Reranker(folder).logits(claim.asked, texts)
+    else:
+        asked, *vectors = (CompiledGraph(folder)(each).mean(0) for each in (claim.asked, *texts))
+        first, second = (asked @ each / np.linalg.norm(each) for each in vectors)
+    assert first > second
+
+
+def test_the_shipped_grades_still_name_their_sentences(data):
+    events = load_checked_events(data)
+    rows = len(GRADES_FILE.read_text("utf-8").splitlines()) - 1
+    assert len(list(graded_sentences(events, data))) == rows

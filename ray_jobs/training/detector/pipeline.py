@@ -11,7 +11,6 @@ from pathlib import Path
 
 import more_itertools
 import numpy as np
-import safetensors.numpy
 import torch
 
 from debatewatch.core.corpora import taught
@@ -19,8 +18,6 @@ from debatewatch.core.corpora.elecdeb import Archive, split_of
 from debatewatch.core.corpora.overlap import Overlap
 from debatewatch.core.corpora.taught import Labels, Taught
 from debatewatch.core.folders import publishing
-from debatewatch.core.models.activation_scales import SCALES_FILE, measured_scales
-from debatewatch.core.models.compiler import GraphManifest, filled_graph
 from debatewatch.core.models.context import CONTEXT_FILE
 from debatewatch.core.models.detector import DetectorManifest, Network
 from debatewatch.core.models.graph import CORES, CompiledGraph
@@ -31,6 +28,7 @@ from debatewatch.core.records import CORPUS_TYPES, FALLACY_TYPES
 from debatewatch.ray_jobs.training.detector import calibration
 from debatewatch.ray_jobs.training.detector.batches import context_steps, encoder_steps
 from debatewatch.ray_jobs.training.detector.learner import Learner
+from debatewatch.ray_jobs.training.export import measure_scales
 from debatewatch.ray_jobs.training.loop import DEVICE, fit, run_folder
 from debatewatch.ray_jobs.training.recipe import Recipe
 
@@ -38,7 +36,6 @@ log = logging.getLogger(__name__)
 
 _USUAL_FLAGS_PER_HOUR = 20
 _BLOCK = 500
-_SCALE_SAMPLES = 100
 
 
 def _recent(archive: Archive, recipe: Recipe) -> list[Taught]:
@@ -79,15 +76,6 @@ def learn_encoder(debates: Sequence[Taught], recipe: Recipe, run: Path) -> Learn
     model = Learner(recipe, debates, (*FALLACY_TYPES, *sorted(kinds - set(FALLACY_TYPES))))
     model.fit(encoder_steps(debates, recipe), model.encoder_loss, run / "encoder.pt")
     return model
-
-
-def _measure_scales(encoder: Path, debates: Sequence[Taught]) -> None:
-    texts = [neutral_text(each.text) for debate in debates for each in debate.sentences]
-    manifest = GraphManifest.load(encoder)
-    drawn = manifest.base.tokenizer().encode_batch(texts[:: 1 + len(texts) // _SCALE_SAMPLES])
-    samples = (each.ids[: manifest.max_tokens] for each in drawn)
-    scales = measured_scales(filled_graph(encoder, manifest), samples)
-    safetensors.numpy.save_file(scales, encoder / SCALES_FILE)
 
 
 def _vectors(texts: Sequence[str], encoder: Path, run: Path) -> dict[str, Floats]:
@@ -136,7 +124,8 @@ def train(
 
     with publishing(output) as draft:
         model.save_encoder(draft / ENCODER_FOLDER)
-        _measure_scales(draft / ENCODER_FOLDER, debates)
+        spoken = [neutral_text(each.text) for debate in debates for each in debate.sentences]
+        measure_scales(draft / ENCODER_FOLDER, spoken)
         learn_context(model, debates, recipe, draft / ENCODER_FOLDER, run)
         model.context.export(draft / CONTEXT_FILE)
         network = Network(draft)
