@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable
 
+from debatewatch.core.evidence import GOOD_MATCH
 from debatewatch.core.records import ASKING_ROLES, Evidence
 from debatewatch.desk.flags import Flag
 from debatewatch.desk.lines import Line
@@ -11,13 +12,14 @@ LIKELY_CHECKABLE = 0.5
 
 
 def fact_checks(database: Database, debate: str) -> dict[int, Evidence]:
-    """Each sentence's best, if it has one."""
+    """Each sentence's best, if it is a good match: the queue shows its rating without its claim."""
     rows = database.query(
         """SELECT seq, value FROM results JOIN details USING (id), json_each(result, '$.evidence')
         WHERE debate = ? AND instr(result, 'fact_check')
-            AND json_extract(value, '$.kind') = 'fact_check'
+            AND json_extract(value, '$.kind') = 'fact_check' AND json_extract(value, '$.score') >= ?
         ORDER BY json_extract(value, '$.score')""",
         debate,
+        GOOD_MATCH,
     )
     return {seq: Evidence.model_validate_json(check) for seq, check in rows}
 

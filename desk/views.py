@@ -10,6 +10,7 @@ import jinja2
 import more_itertools
 
 from debatewatch.core.errors import DebatewatchError
+from debatewatch.core.evidence import GOOD_MATCH
 from debatewatch.core.explanations.templates import PATTERNS
 from debatewatch.core.records import ASKING_ROLES, Explanation, Result
 from debatewatch.desk.claims import LIKELY_CHECKABLE
@@ -19,8 +20,6 @@ from debatewatch.desk.reviews import history
 from debatewatch.streams.store.database import Database
 from debatewatch.streams.store.results import get_result
 
-# Below this reranker score, a passage shares little more than words with the sentence.
-WEAK_EVIDENCE = 0.1
 STATES = {
     "open": "⚑ to review",
     "changed": "↺ quote changed",
@@ -121,7 +120,7 @@ _TEMPLATES.globals |= {
     "LIKELY_CHECKABLE": LIKELY_CHECKABLE,
     "RUN_STATES": RUN_STATES,
     "STATES": STATES,
-    "WEAK_EVIDENCE": WEAK_EVIDENCE,
+    "GOOD_MATCH": GOOD_MATCH,
 }
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from debatewatch.cli.options import (
     report_reading,
     transcript_options,
 )
+from debatewatch.core.evidence import GOOD_MATCH
 from debatewatch.core.records import Result
 from debatewatch.monitor import Monitor
 
@@ -29,7 +31,9 @@ def _describe(result: Result) -> str:
     if reading := result.second_reading:
         found = (reading.type or "no fallacy").replace("_", " ")
         lines.append(f"    {reading.model} says {found}, {reading.score:.0%}. {reading.text}")
-    lines += [f"    see: {each.title} ({each.date or 'undated'})" for each in result.evidence[:1]]
+    for each in (each for each in result.evidence[:1] if each.score >= GOOD_MATCH):
+        said = each.title if each.title and each.kind != "news" else textwrap.shorten(each.text, 90)
+        lines.append(f"    see: {said} ({each.date or 'undated'})")
     return "\n".join(lines)
 
 

@@ -216,6 +216,7 @@ def test_claims_and_each_kind_of_evidence_are_told_apart(served, editor):
 
     check = found("fact_check", "Tax doubled", claimant="Roe", rating="False", publisher="Gazette")
     evidence = {"evidence": [check, found("speech", "As I told you")], "evidence_status": "ok"}
+    weak = check | {"score": 0.2, "rating": "Absurd"}
     dodge = {"type": "evasion", "question": {"seq": 0, "speaker": "HOST", "text": "Will you?"}}
     said = [
         ("HOST", "Will you?", 0, {"name": "Pat Host", "role": "moderator", "checkable": 0.9}),
@@ -224,6 +225,7 @@ def test_claims_and_each_kind_of_evidence_are_told_apart(served, editor):
         ("ROE", "Taxes doubled.", 0.3, {"checkable": 0.6} | evidence),
         ("ROE", "Wages fell.", 0, {"checkable": 0.7, "evidence_status": "unavailable"}),
         ("ROE", "Let us talk of boats.", 0.6, dodge),
+        ("ROE", "Fees tripled.", 0, {"checkable": 0.55} | evidence | {"evidence": [weak]}),
     ]
     served.store("claims", said)
     page = editor(served.address("claims"))
@@ -243,8 +245,8 @@ def test_claims_and_each_kind_of_evidence_are_told_apart(served, editor):
     served.database.query(sql, json.dumps(reading))
     shows(page, ".second", "It answers. Written by the language model m-1")
     shows(page, ".queued", "40% evasion")
-    button(page, "Claims 3").click()
-    expect(page.locator(".queued .clipped")).to_have_text([said[seq][1] for seq in (3, 1, 4)])
+    button(page, "Claims 4").click()
+    expect(page.locator(".queued .clipped")).to_have_text([said[seq][1] for seq in (3, 1, 4, 6)])
     page.get_by_text("earlier check: False").click()
     shows(page, ".check", "Roe: “Tax doubled” Gazette rated it: False")
     expect(page.get_by_text("read the fact check")).to_have_attribute("href", check["url"])
@@ -252,3 +254,6 @@ def test_claims_and_each_kind_of_evidence_are_told_apart(served, editor):
     for status in ("Nothing found", "Unavailable"):
         button(page, "Next").click()
         shows(page, ".grounds", status)
+    button(page, "Next").click()
+    shows(page, ".check", "a weak match")
+    expect(page.get_by_text("Absurd")).to_be_hidden()
