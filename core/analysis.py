@@ -14,15 +14,18 @@ from debatewatch.core.records import (
     Window,
 )
 
-# About as many sentences as can be scored while one flag's evidence is found.
+# Enough to keep the other workers busy while one has a slow sentence.
 _LOOK_AHEAD = 16
 
 
 @dataclass(frozen=True)
 class Analysis:
+    """`run` takes `workers` sentences at once, which is quicker than sharing one among cores."""
+
     detector: Detector
     evidence: EvidenceSource | None
     explainer: Explainer | None = None
+    workers: int = 1
 
     def detect(self, window: Window) -> Result:
         """Relates and scores the sentence, and explains it if it is flagged."""
@@ -35,19 +38,20 @@ class Analysis:
     def retrieve(self, window: Window, result: Result) -> Result:
         return result if self.evidence is None else with_evidence(self.evidence, window, result)
 
-    def _overlapped(self, windows: Iterable[Window]) -> Iterator[Result]:
-        """In order, scoring later sentences while the evidence of earlier ones is found."""
-        searches: collections.deque[Future[Result]] = collections.deque()
-        with ThreadPoolExecutor(1, "evidence") as searcher:
+    def _analyse(self, window: Window) -> Result:
+        return self.retrieve(window, self.detect(window))
+
+    def _in_order(self, windows: Iterable[Window]) -> Iterator[Result]:
+        begun: collections.deque[Future[Result]] = collections.deque()
+        with ThreadPoolExecutor(self.workers, "analysis") as pool:
             for window in windows:
-                result = self.detect(window)
-                searches.append(searcher.submit(self.retrieve, window, result))
-                while searches and (searches[0].done() or len(searches) > _LOOK_AHEAD):
-                    yield searches.popleft().result()
-            yield from map(Future.result, searches)
+                begun.append(pool.submit(self._analyse, window))
+                while begun and (begun[0].done() or len(begun) > _LOOK_AHEAD):
+                    yield begun.popleft().result()
+            yield from map(Future.result, begun)
 
     def run(self, windows: Iterable[Window]) -> Iterator[Result]:
         previous = None
-        for result in self._overlapped(windows):
+        for result in self._in_order(windows):
             previous = result.following(previous)
             yield previous

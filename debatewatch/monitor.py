@@ -47,11 +47,9 @@ class Monitor:
 
         return cls(load_settings(model=model, kb=kb, home=home, **settings))
 
-    def _load_detector(self, *, beside_search: bool) -> "Detector":
+    def _load_detector(self, threads: int) -> "Detector":
         from debatewatch.core.models.detector import Detector
-        from debatewatch.core.models.graph import CORES
 
-        threads = max(1, CORES // 2) if beside_search else CORES
         settings = self.settings
         return Detector(
             settings.live_model,
@@ -87,21 +85,37 @@ class Monitor:
 
     @property
     def detector(self) -> "Detector":
-        return self._detector(beside_search=False)
+        from debatewatch.core.models.graph import CORES
+
+        return self._detector(CORES)
 
     @property
     def explainer(self) -> "Explainer":
         from debatewatch.core.explanations.explainer import load_explainer
+        from debatewatch.core.models.graph import CORES
 
-        return load_explainer(self.settings.explainer)
+        return load_explainer(self.settings.explainer, CORES)
 
-    def analysis(self, kb_version: str | None = None, *, backlog: bool = False) -> "Analysis":
-        """With a `backlog`, scoring and searching overlap, and do better to split the cores."""
+    def _analysis(self, kb_version: str | None, threads: int, workers: int = 1) -> "Analysis":
         from debatewatch.core.analysis import Analysis
+        from debatewatch.core.explanations.explainer import load_explainer
 
         evidence = self._evidence(kb_version) if self.settings.evidence else None
-        detector = self._detector(beside_search=backlog and self.settings.evidence)
-        return Analysis(detector, evidence, self.explainer)
+        explainer = load_explainer(self.settings.explainer, threads)
+        return Analysis(self._detector(threads), evidence, explainer, workers)
+
+    def analysis(self, kb_version: str | None = None, *, backlog: bool = False) -> "Analysis":
+        """For the agents. With a `backlog`, scoring and searching overlap, and split the cores."""
+        from debatewatch.core.models.graph import CORES
+
+        split = backlog and self.settings.evidence
+        return self._analysis(kb_version, max(1, CORES // 2) if split else CORES)
+
+    def batch_analysis(self) -> "Analysis":
+        """For sentences that are all at hand: one on each core."""
+        from debatewatch.core.models.graph import CORES
+
+        return self._analysis(None, 1, CORES)
 
     def second_reader(self) -> "SecondReader | None":
         """A new one for each debate, since it counts its calls. `None` unless `reader` is set."""
@@ -123,7 +137,7 @@ class Monitor:
 
         day, reader = parse_day(date), self.second_reader()
         windows = itertools.islice(Windower(id, day).windows(sentences), skip, None)
-        results = self.analysis(backlog=True).run(windows)
+        results = self.batch_analysis().run(windows)
         return reader.read_flags(results, day) if reader else results
 
     def analyze(

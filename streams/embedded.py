@@ -14,8 +14,8 @@ from debatewatch.streams.store.database import Database
 from debatewatch.streams.store.results import save
 from debatewatch.streams.supervision import Supervisor, patiently
 
-# A short queue keeps the stages on nearby sentences, and a full one holds back the stage before.
-_QUEUE = 4
+# Claims come in runs, and scoring goes on through one. A full queue holds back the stage before.
+_QUEUE = 32
 
 
 def local_app(name: str) -> faust.App:

@@ -22,7 +22,7 @@ from debatewatch.core.explanations.templates import (
     worded,
 )
 from debatewatch.core.formats import Manifest
-from debatewatch.core.models.graph import CompiledGraph
+from debatewatch.core.models.graph import CORES, CompiledGraph
 from debatewatch.core.models.heads import ENCODER_FOLDER, HEADS_FILE, Floats, linear
 from debatewatch.core.records import FALLACY_TYPES, Explanation, FallacyType
 
@@ -72,9 +72,9 @@ def likeliest_effect(answers: Floats) -> Effect | None:
 
 
 class Explainer:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, threads: int = CORES) -> None:
         self._manifest = ExplainerManifest.load(folder)
-        self._encoder = CompiledGraph(folder / ENCODER_FOLDER)
+        self._encoder = CompiledGraph(folder / ENCODER_FOLDER, threads=threads)
         self._heads = safetensors.numpy.load_file(folder / HEADS_FILE)
 
     def _read(self, lines: Sequence[Line], heading: str) -> tuple[Passage, list[Word], Floats]:
@@ -124,6 +124,6 @@ class Explainer:
         return with_logic(found, *self.logic(text, kind)) if PATTERNS[kind].effects else found
 
 
-@functools.lru_cache(1)
-def load_explainer(folder: Path | None) -> Explainer:
-    return Explainer(folder or SHIPPED_EXPLAINER)
+@functools.lru_cache(2)
+def load_explainer(folder: Path | None, threads: int) -> Explainer:
+    return Explainer(folder or SHIPPED_EXPLAINER, threads)

@@ -1,9 +1,11 @@
 """The monitor's model: one encoder pass for a sentence, then a small network over its context."""
 
 import functools
+import threading
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
+import cachetools
 import numpy as np
 from pydantic import Field
 from scipy.special import expit, softmax
@@ -18,7 +20,7 @@ from debatewatch.core.models.context import (
     slots_of,
     traits_of,
 )
-from debatewatch.core.models.graph import CORES, CompiledGraph
+from debatewatch.core.models.graph import CORES, CompiledGraph, open_session
 from debatewatch.core.models.heads import ENCODER_FOLDER, Floats
 from debatewatch.core.models.neutral_text import neutral_text
 from debatewatch.core.records import (
@@ -143,15 +145,13 @@ class Network:
     """The encoder and the context network of a model's folder."""
 
     def __init__(self, folder: Path, *, int8: bool = True, threads: int = CORES) -> None:
-        import onnxruntime
-
         encoder = CompiledGraph(folder / ENCODER_FOLDER, int8=int8, threads=threads)
-        self._vector = functools.lru_cache(CACHED_SENTENCES)(
-            lambda text: encoder(neutral_text(text)).mean(0)
+        # With a condition, a thread waits for the vector that another is making.
+        kept = cachetools.cached(
+            cachetools.LRUCache(CACHED_SENTENCES), condition=threading.Condition()
         )
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._context = onnxruntime.InferenceSession(folder / CONTEXT_FILE, options)
+        self._vector = kept(lambda text: encoder(neutral_text(text)).mean(0))
+        self._context = open_session(folder / CONTEXT_FILE, 1)
 
     def __call__(self, window: Window) -> tuple[list[Sentence], Logits]:
         slots = slots_of(window)

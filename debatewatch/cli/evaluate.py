@@ -1,5 +1,6 @@
 """`debatewatch evaluate`: how accurate the models are."""
 
+import dataclasses
 import logging
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -87,18 +88,18 @@ def labelled_option(help: str) -> Callable[[Command], Command]:
 
 
 def _evidence_rows(pairs: Path | None, events: Path | None, one_in: int) -> list[dict[str, Any]]:
-    from debatewatch.core.analysis import Analysis
     from debatewatch.core.corpora.checked_events import load_checked_events
     from debatewatch.kb.finder import open_finder
     from debatewatch.ray_jobs.evaluation.evidence import evaluate_evidence
 
-    monitor = Monitor.load()
+    monitor = Monitor.load(evidence=False)
     checked = load_checked_events(monitor.settings.data, pairs, events)
     given = monitor.settings
     finder = open_finder(given.location(), country=given.country, check_score=given.check_score)
     finder.warm_up()
     log.info("Evidence protocol, with %s. Intervals are 95%%.", finder.version)
-    return evaluate_evidence(checked, Analysis(monitor.detector, finder), finder, one_in=one_in)
+    analysis = dataclasses.replace(monitor.batch_analysis(), evidence=finder, explainer=None)
+    return evaluate_evidence(checked, analysis, finder, one_in=one_in)
 
 
 @click.command()

@@ -7,6 +7,7 @@ from debatewatch import read_transcript
 from debatewatch.core.analysis import Analysis
 from debatewatch.core.evidence import EvidenceUnavailableError
 from debatewatch.core.models.detector import Detector
+from debatewatch.core.models.graph import CompiledGraph
 from debatewatch.core.queries import build_query
 from debatewatch.core.records import Fragment, Relation
 from debatewatch.core.transcripts.segmenter import segment
@@ -33,6 +34,14 @@ def test_a_result_does_not_change_when_later_sentences_are_removed(analysis, tmp
     start = list(alone.run(windows(read_transcript(shortened))))
     assert len(start) == 8
     assert start == list(analysis.run(windows(read_transcript(DEMO)[:20])))[:8]
+
+
+def test_several_workers_give_the_same_results_and_encode_no_sentence_twice(analysis, monkeypatch):
+    said, encoded, run = windows(read_transcript(DEMO)), [], CompiledGraph.run
+    alone = list(Analysis(analysis.detector, None).run(said))
+    monkeypatch.setattr(CompiledGraph, "run", lambda *given: encoded.append(1) or run(*given))
+    assert list(Analysis(Detector(threads=1), None, workers=4).run(said)) == alone
+    assert len(encoded) == len({each.sentence.text for each in said})
 
 
 def test_an_insult_is_flagged_and_a_plain_fact_is_not(analysis):
@@ -111,7 +120,7 @@ def test_a_slow_search_keeps_the_order_and_bounds_the_reading_ahead(analysis):
             return ()
 
     waiting = iter(spoken(*(f"Tax {number} rose by 9 percent in 2019." for number in range(40))))
-    results = Analysis(analysis.detector, Slow()).run(waiting)
+    results = Analysis(analysis.detector, Slow(), workers=2).run(waiting)
     assert next(results).seq == 0
     assert (unread := len(list(waiting))) > 20
     assert [result.seq for result in results] == list(range(1, 40 - unread))
