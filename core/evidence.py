@@ -13,10 +13,10 @@ log = logging.getLogger(__name__)
 
 Effort = Literal["quick", "thorough", "deep"]
 
-# A passage that scores less is a weak match. Only fact checks are shown below it.
+# A passage that scores less is a weak match. Only recent fact checks are shown below it.
 GOOD_MATCH = 0.4
-# The least score at which a fact check is shown, unless the user sets another.
-CHECK_SCORE = 0.15
+# The least score at which a recent fact check is shown, unless the user sets another.
+CHECK_SCORE = 0.12
 _GATE, _FLAG_GATE = 0.05, 0.025
 _RESTING_ON_FACTS = ("appeal_to_authority", "false_cause", "faulty_generalization", "straw_man")
 _SHORTEST_CLAIM = 5

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from debatewatch.core.evidence import CHECK_SCORE, GOOD_MATCH, EvidenceUnavailableError
 from debatewatch.core.queries import Claim
-from debatewatch.core.records import Evidence, Kind
+from debatewatch.core.records import Evidence
 from debatewatch.kb import background
 from debatewatch.kb.document_countries import country_name
 from debatewatch.kb.documents import Passage
@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 _PLAIN_CLAIM = 0.2
 CHECK_READING, _OTHER_READING = Reading(TOP_K, 0.12), Reading(2, 0.04)
 _TYPED_SHORTLIST, _TYPED_READING = 80, Reading(24, 0)
+_RECENT_DAYS = 365
 _RECONNECT_SECONDS = 15.0
 
 _second_core = functools.cache(lambda: ThreadPoolExecutor(thread_name_prefix="checks"))
@@ -39,14 +40,18 @@ _second_core = functools.cache(lambda: ThreadPoolExecutor(thread_name_prefix="ch
 class Preferences:
     """With a `country`, another's documents count only for a claim that names it.
 
-    A fact check is shown from `check_score` up: to miss one costs more than to miss other passages.
+    A recent fact check is shown from `check_score` up: to miss one costs more than a wasted glance.
     """
 
-    country: str | None
-    check_score: float
+    country: str | None = None
+    check_score: float = CHECK_SCORE
 
-    def shows(self, kind: Kind, chance: float) -> bool:
-        return chance >= (self.check_score if kind == "fact_check" else GOOD_MATCH)
+    def shows(self, hit: Hit, before: datetime.date | None) -> bool:
+        passage, chance = hit
+        if passage.kind != "fact_check":
+            return chance >= GOOD_MATCH
+        recent = before is not None and before.toordinal() - passage.day <= _RECENT_DAYS
+        return chance >= self.check_score and (recent or chance >= GOOD_MATCH)
 
     def admits(self, passage: Passage, claim: Claim) -> bool:
         foreign = self.country and passage.country not in ("", self.country)
@@ -94,7 +99,7 @@ class EvidenceFinder:
 
     def _ranked(self, claim: Claim, before: datetime.date | None, typed: bool) -> list[Hit]:
         def hidden(hit: Hit) -> bool:
-            return not self._preferences.shows(hit[0].kind, hit[1])
+            return not self._preferences.shows(hit, before)
 
         if claim.checkable is not None and claim.checkable < _PLAIN_CLAIM:
             hits = self._checks(claim, before, typed)
@@ -114,8 +119,8 @@ class EvidenceFinder:
 
     def find(self, claim: Claim, *, before: datetime.date) -> list[Evidence]:
         """Only the passages that may well help, which is most often none."""
-        hits, shows = self._ranked(claim, before, typed=False), self._preferences.shows
-        return [each.as_evidence(chance) for each, chance in hits if shows(each.kind, chance)]
+        hits = self._ranked(claim, before, typed=False)
+        return [Passage.as_evidence(*hit) for hit in hits if self._preferences.shows(hit, before)]
 
     def search(self, query: str, *, before: datetime.date | None) -> list[Evidence]:
         """`None` turns the date filter off."""

@@ -12,7 +12,7 @@ from debatewatch.kb import claim_encoder
 from debatewatch.kb.build import build
 from debatewatch.kb.documents import Document
 from debatewatch.kb.embedders import load_embedder
-from debatewatch.kb.finder import open_evidence, open_finder
+from debatewatch.kb.finder import Preferences, open_evidence, open_finder
 from debatewatch.kb.judge import excerpt
 from debatewatch.kb.location import Location
 
@@ -101,6 +101,25 @@ def test_nothing_is_shown_when_nothing_bears_on_the_sentence(finder, text):
 def test_the_lead_up_says_who_they_are(finder, lead_up, right):
     asked = claim("John Doe voted to cut their pay.", lead_up=(lead_up,))
     assert finder.ranked(asked, NIGHT)[0].id == right
+
+
+@pytest.mark.parametrize(
+    ("kind", "date", "least"),
+    [("fact_check", "2019-10-02", 0.12), ("fact_check", "2019-10-01", 0.4), ("news", "2020", 0.4)],
+)
+def test_only_a_check_of_the_past_year_is_shown_as_a_weak_match(kind, date, least):
+    (passage,) = other("any", date, kind, BRIDGE).passages([BRIDGE])
+    shown = [n / 100 for n in range(101) if Preferences().shows((passage, n / 100), NIGHT)]
+    assert min(shown) == least
+    assert not Preferences(check_score=0.9).shows((passage, 0.8), NIGHT)
+
+
+def test_a_claim_about_now_gets_the_latest_figure_of_its_series(tmp_path):
+    months = {"2020-07-03": "June", "2020-08-07": "July", "2020-09-04": "August"}
+    wording = "In {} 2020 the unemployment rate was 8.4 percent (3.7 percent a year earlier)."
+    series = [other(name, day, "statistic", wording.format(name)) for day, name in months.items()]
+    finder = open_finder(built_from(tmp_path, [*series, *CHECKS]))
+    assert finder.find(claim("Unemployment has never been higher."), before=NIGHT)[0].id == "August"
 
 
 def test_the_judge_reads_the_part_of_a_long_passage_that_has_the_claim():

@@ -15,12 +15,12 @@ from sklearn.linear_model import LogisticRegression
 from debatewatch.core.corpora.checked_events import CheckedEvents, Pair
 from debatewatch.core.corpora.evidence_labels import HELPS, Graded
 from debatewatch.core.errors import DebatewatchError
-from debatewatch.core.evidence import CHECK_SCORE, needs_search
+from debatewatch.core.evidence import needs_search
 from debatewatch.core.folders import publishing
 from debatewatch.core.models.detector import Detector
 from debatewatch.core.progress import progress_bar
 from debatewatch.core.queries import Claim, whole_claim
-from debatewatch.kb.finder import CHECK_READING, EvidenceFinder
+from debatewatch.kb.finder import CHECK_READING, EvidenceFinder, Preferences
 from debatewatch.kb.judge import verdicts
 from debatewatch.kb.ranker import Candidates, Features, Linear, Ranker, Stage, Values
 from debatewatch.ray_jobs.evaluation.evidence import (
@@ -131,7 +131,7 @@ def _outcome(linked: Linked, ranker: Ranker) -> tuple[float, bool]:
     pair, claim, found, searched = linked
     found = found and found.given(standing=ranker.standing(found.features))
     hits = sorted(CHECK_READING.chances(claim, found, ranker.checks), key=lambda hit: -hit[1])
-    shown = any(is_right(pair, each) and chance >= CHECK_SCORE for each, chance in hits)
+    shown = any(is_right(pair, e[0]) and Preferences().shows(e, pair.event_date) for e in hits)
     return reciprocal_rank(pair, (each for each, _ in hits)), searched and shown
 
 
