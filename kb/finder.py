@@ -4,6 +4,7 @@ import datetime
 import functools
 import itertools
 import logging
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -138,7 +139,7 @@ class _ServerEvidence:
     def __init__(self, connect: Callable[[], EvidenceFinder]) -> None:
         self._connect = connect
         self._connected: EvidenceFinder | None = None
-        self._next_attempt = 0.0
+        self._next_attempt, self._turn = 0.0, threading.Lock()
         self.version = ""
 
     def _finder(self) -> EvidenceFinder:
@@ -149,6 +150,11 @@ class _ServerEvidence:
         return self._connected
 
     def find(self, claim: Claim, *, before: datetime.date) -> list[Evidence]:
+        # Another worker must not drop the connection while this one makes it.
+        with self._turn:
+            return self._attempt(claim, before)
+
+    def _attempt(self, claim: Claim, before: datetime.date) -> list[Evidence]:
         if time.monotonic() < self._next_attempt:
             raise EvidenceUnavailableError("Milvus was unreachable a moment ago.")
         try:
