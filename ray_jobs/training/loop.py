@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import random
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -20,6 +21,10 @@ Batch = TypeVar("Batch")
 Item = TypeVar("Item")
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 _CHECKPOINT_STEPS = 250 if DEVICE.type == "cuda" else 25
+
+# On a CPU, PyTorch keeps kernels for a thousand shapes of batch, which fills gigabytes.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 
 def run_folder(work: Path, recipe: Record, examples: object) -> Path:
