@@ -20,7 +20,7 @@ from debatewatch.core.records import Window
 from debatewatch.core.windows import Windower
 
 GRADES_FILE, RESTATED_FILE = LABELS / "evidence.tsv", LABELS / "written-restatements.tsv"
-# Far from most checks, which the events of the pairs are not.
+# Most checks were years old by then, so it shows how often an old one misleads.
 RECENT_DEBATE = "2024-06-27"
 # 0 is unrelated, 1 on the same subject, 2 helps to check the sentence, and 3 is the same claim.
 HELPS = 2

@@ -84,11 +84,12 @@ def test_each_format_gives_the_same_rates_and_is_not_read_as_more_debates(run, f
 
 def test_a_stopped_analysis_resumes_where_it_was(run, folder, tmp_path, monkeypatch):
     run("analyze debates --output whole.csv")
-    detect, seen = Analysis.detect, []
+    said = pd.read_csv(tmp_path / "whole.csv")["text"].tolist()
+    detect, seen, fatal = Analysis.detect, [], [said[7]]
 
     def stopping(self, window):
         seen.append(window.sentence.text)
-        if len(seen) == 8:
+        if window.sentence.text in fatal:
             raise RuntimeError("stopped")
         return detect(self, window)
 
@@ -98,9 +99,11 @@ def test_a_stopped_analysis_resumes_where_it_was(run, folder, tmp_path, monkeypa
     assert not (tmp_path / "all.csv").exists()
     torn = next(x for x in tmp_path.glob(".all.csv*/*.jsonl") if "Good evening" in x.read_text())
     torn.write_bytes(torn.read_bytes()[:-9])
+    seen.clear()
+    fatal.clear()
     run("analyze debates --output all.csv")
-    assert seen[8] == "Begin."
-    assert set(seen[8:]).isdisjoint(seen[:2] + seen[3:6])
+    assert {"Begin.", said[7]} <= set(seen)
+    assert set(seen).isdisjoint(said[:2] + said[3:6])
     assert (tmp_path / "all.csv").read_bytes() == (tmp_path / "whole.csv").read_bytes()
 
 

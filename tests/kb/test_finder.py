@@ -111,7 +111,7 @@ def test_only_a_check_of_the_past_year_is_shown_as_a_weak_match(kind, date, leas
     (passage,) = other("any", date, kind, BRIDGE).passages([BRIDGE])
     shown = [n / 100 for n in range(101) if Preferences().shows((passage, n / 100), NIGHT)]
     assert min(shown) == least
-    assert not Preferences(check_score=0.9).shows((passage, 0.8), NIGHT)
+    assert Preferences(check_score=0.9).shows((passage, 0.8), NIGHT) == (kind == "news")
 
 
 def test_a_claim_about_now_gets_the_latest_figure_of_its_series(tmp_path):
