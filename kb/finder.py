@@ -21,7 +21,7 @@ from debatewatch.kb.fact_checks import FactChecks
 from debatewatch.kb.indexes import open_index
 from debatewatch.kb.judge import Reading
 from debatewatch.kb.location import Location
-from debatewatch.kb.ranker import Candidates, shipped_ranker
+from debatewatch.kb.ranker import Candidates, Ranker, shipped_ranker
 from debatewatch.kb.search import TOP_K, Index
 from debatewatch.kb.snapshot import Hit
 
@@ -29,12 +29,21 @@ log = logging.getLogger(__name__)
 
 # A hint of a claim may repeat a checked one, but it takes a plain one for the news to bear on it.
 _PLAIN_CLAIM = 0.2
-CHECK_READING, _OTHER_READING = Reading(TOP_K, 0.12), Reading(2, 0.04)
+_CHECK_READING, _OTHER_READING = Reading(TOP_K, 0.12), Reading(2, 0.04)
 _TYPED_SHORTLIST, _TYPED_READING = 80, Reading(24, 0)
 _RECENT_DAYS = 365
 _RECONNECT_SECONDS = 15.0
 
 _second_core = functools.cache(lambda: ThreadPoolExecutor(thread_name_prefix="checks"))
+
+
+def check_chances(
+    claim: Claim, found: Candidates, ranker: Ranker, reading: Reading = _CHECK_READING
+) -> list[Hit]:
+    if not found:
+        return []
+    found = found.given(standing=ranker.standing(found.features))
+    return reading.chances(claim, found, ranker.checks)
 
 
 @dataclass(frozen=True)
@@ -86,11 +95,8 @@ class EvidenceFinder:
         return self._at_home(claim, found)
 
     def _checks(self, claim: Claim, before: datetime.date | None, typed: bool) -> list[Hit]:
-        if not (found := self.check_candidates(claim, before)):
-            return []
-        ranker, reading = shipped_ranker(), _TYPED_READING if typed else CHECK_READING
-        found = found.given(standing=ranker.standing(found.features))
-        return reading.chances(claim, found, ranker.checks)
+        reading = _TYPED_READING if typed else _CHECK_READING
+        return check_chances(claim, self.check_candidates(claim, before), shipped_ranker(), reading)
 
     def _others(self, claim: Claim, before: datetime.date | None, typed: bool) -> list[Hit]:
         limit = _TYPED_SHORTLIST if typed else background.SHORTLIST

@@ -20,7 +20,7 @@ from debatewatch.core.folders import publishing
 from debatewatch.core.models.detector import Detector
 from debatewatch.core.progress import progress_bar
 from debatewatch.core.queries import Claim, whole_claim
-from debatewatch.kb.finder import CHECK_READING, EvidenceFinder, Preferences
+from debatewatch.kb.finder import EvidenceFinder, Preferences, check_chances
 from debatewatch.kb.judge import verdicts
 from debatewatch.kb.ranker import Candidates, Features, Linear, Ranker, Stage, Values
 from debatewatch.ray_jobs.evaluation.evidence import (
@@ -129,8 +129,7 @@ def fit_ranker(examples: Examples) -> Ranker:
 def _outcome(linked: Linked, ranker: Ranker) -> tuple[float, bool]:
     """The reciprocal rank of the right check, and whether the monitor would show it."""
     pair, claim, found, searched = linked
-    found = found and found.given(standing=ranker.standing(found.features))
-    hits = sorted(CHECK_READING.chances(claim, found, ranker.checks), key=lambda hit: -hit[1])
+    hits = sorted(check_chances(claim, found, ranker), key=lambda hit: -hit[1])
     shown = any(is_right(pair, e[0]) and Preferences().shows(e, pair.event_date) for e in hits)
     return reciprocal_rank(pair, (each for each, _ in hits)), searched and shown
 
